@@ -1,0 +1,73 @@
+"""Parse, type check, linearise and explore mCRL2 specifications.
+
+>>> import merc
+>>> spec = merc.loads("act a, b; init a . b;")
+>>> merc.explore(merc.linearise(spec))
+<LTS: 4 states, 3 transitions, 0 deadlocks>
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from merc.api.behaviour import alphabet, combine, explore, load_lts
+    from merc.api.lps import LPS, linearise
+    from merc.api.network import Network, linearise_compositional, load_network
+    from merc.api.specification import (
+        DataSpecification,
+        Formula,
+        PbesSpecification,
+        PresSpecification,
+        ProcessSpecification,
+        Specification,
+        load,
+        loads,
+        parse,
+    )
+    from merc.api.summands import Distribution, Summand
+    from merc.api.system import Equation, SystemSpecification
+    from merc.api.terms import Action, Application, Binder, Number, Symbol, Term, Variable
+    from merc.check.typing_info import Typed, TypingInfo
+    from merc.errors import Diagnostic, Error, EvaluationError, LimitError, LinearisationError, ParseError, TypeCheckError
+    from merc.source import Span
+    from merc.statespace.lts import LTS
+    from merc.syntax.tree import Node
+
+# A module is imported when one of its names is first used, since start-up is most of a small run.
+_MODULES = {
+    "api.behaviour": "alphabet combine explore load_lts",
+    "api.lps": "LPS linearise",
+    "api.network": "Network linearise_compositional load_network",
+    "api.specification": "DataSpecification Formula PbesSpecification PresSpecification ProcessSpecification "
+    "Specification load loads parse",
+    "api.summands": "Distribution Summand",
+    "api.system": "Equation SystemSpecification",
+    "api.terms": "Action Application Binder Number Symbol Term Variable",
+    "check.typing_info": "Typed TypingInfo",
+    "errors": "Diagnostic Error EvaluationError LimitError LinearisationError ParseError TypeCheckError",
+    "source": "Span",
+    "statespace.lts": "LTS",
+    "syntax.tree": "Node",
+}
+
+__all__ = [
+    "LPS", "LTS", "Action", "Application", "Binder", "DataSpecification", "Diagnostic", "Distribution", "Equation",
+    "Error", "EvaluationError", "Formula", "LimitError", "LinearisationError", "Network", "Node", "Number",
+    "ParseError", "PbesSpecification", "PresSpecification", "ProcessSpecification", "Span", "Specification", "Summand",
+    "Symbol", "SystemSpecification", "Term", "TypeCheckError", "Typed", "TypingInfo", "Variable", "alphabet", "combine",
+    "explore", "linearise", "linearise_compositional", "load", "load_lts", "load_network", "loads", "parse",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(import_module(f"merc.{module}"), name)
+                return value
+        raise AttributeError(f"module 'merc' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

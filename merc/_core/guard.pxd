@@ -1,0 +1,15 @@
+# Keeps recursive and long-running kernels from crashing or freezing their process.
+
+# The lowest stack address that a kernel may use in this thread.
+cdef char* stack_floor() noexcept
+
+# Lets signal handlers and other threads run. Long loops call it every few milliseconds.
+cdef int poll() except -1
+
+
+cdef inline int descend(char* floor) except -1:
+    # Every recursive kernel function starts with this.
+    cdef char here = 0
+    if <size_t>&here < <size_t>floor:
+        raise RecursionError
+    return 0

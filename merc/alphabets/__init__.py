@@ -1,0 +1,1 @@
+"""Which multi-actions a process can do, told by their names alone."""

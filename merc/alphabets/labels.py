@@ -1,0 +1,101 @@
+"""What `allow`, `block`, `hide`, `rename` and `comm` do to names. Alphabets and composition both go by this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+from merc._core.alphabets import BLOCKED, HIDDEN, Multisets
+from merc._core.lattice import ACTION
+from merc._core.pool import Pool
+from merc.limits import MAX_ALPHABET
+from merc.model.processes import Operator
+
+
+class Summary(NamedTuple):
+    """All that a process may do: its multi-actions (None if unknown), and the names in them."""
+
+    alphabet: set[int] | None
+    names: frozenset[int]
+
+
+class Labels:
+    """Numbers action names, so that a multi-action is an interned multiset of them."""
+
+    def __init__(self, pool: Pool, actions: Iterable[int], limit: int = MAX_ALPHABET) -> None:
+        self.pool = pool
+        self.limit = limit
+        self.multisets = Multisets()
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._with_data = {pool.name(action) for action in actions if pool.sort(action) != ACTION}
+
+    def number(self, name: str) -> int:
+        if name not in self._numbers:
+            self._numbers[name] = len(self.names)
+            self.names.append(name)
+        return self._numbers[name]
+
+    def of_names(self, names: Iterable[str]) -> int:
+        return self.multisets.of([self.number(name) for name in names])
+
+    def of_actions(self, actions: Iterable[int]) -> int:
+        return self.multisets.of([self.number(self.pool.name(action)) for action in actions])
+
+    def spelled(self, multiset: int) -> tuple[str, ...]:
+        return tuple(sorted(self.names[number] for number in self.multisets.names(multiset)))
+
+    def images(self, operator: Operator) -> dict[int, int]:
+        """For `block`, `hide` and `rename`: what becomes of each name in the set."""
+        fate = BLOCKED if operator.kind == "block" else HIDDEN
+        return {self.number(name): self.number(result) if result else fate for (name,), result in operator.items}
+
+    def allowed(self, operator: Operator) -> list[int]:
+        return list(dict.fromkeys(self.of_names(names) for names, _ in operator.items))
+
+    def summary(self, alphabet: set[int]) -> Summary:
+        return Summary(alphabet, frozenset(name for multiset in alphabet for name in self.multisets.names(multiset)))
+
+    def either(self, parts: list[Summary]) -> Summary:
+        alphabet = self.multisets.union([part.alphabet for part in parts], self.limit)
+        return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
+
+    def together(self, parts: list[Summary], *, interleave: bool = True) -> Summary:
+        alphabets = [part.alphabet for part in parts]
+        alphabet = reduce(lambda a, b: self.multisets.combine(a, b, self.limit, interleave), alphabets)
+        return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
+
+    def apply(self, operator: Operator, operand: Summary) -> Summary:
+        multisets = self.multisets
+        if operator.kind == "allow":
+            possible = {m for m in self.allowed(operator) if operand.names.issuperset(multisets.names(m))}
+            return self.summary(multisets.allow(operand.alphabet, possible))
+        if operator.kind == "comm":
+            rules = {}
+            names = set(operand.names)
+            for left, result in self.possible_rules(operator, operand):
+                rule = self.of_names(left), self.of_names([result]), self._with_data.isdisjoint(left)
+                rules.update(dict.fromkeys(map(self.number, left), rule))
+                names.add(self.number(result))
+            alphabet = multisets.communicate(operand.alphabet, rules, self.limit)
+        else:
+            images = self.images(operator)
+            names = {images.get(name, name) for name in operand.names} - {HIDDEN, BLOCKED}
+            alphabet = multisets.relabel_all(operand.alphabet, images)
+        return Summary(None, frozenset(names)) if alphabet is None else self.summary(alphabet)
+
+    def possible_rules(self, operator: Operator, operand: Summary) -> list[tuple[tuple[str, ...], str]]:
+        return [rule for rule in operator.items if operand.names.issuperset(map(self.number, rule[0]))]
+
+    def does_nothing(self, operator: Operator, operand: Summary) -> bool:
+        """True only if that is certain."""
+        alphabet = operand.alphabet
+        if operator.kind == "allow":
+            return alphabet is not None and alphabet <= {0, *self.allowed(operator)}
+        if operator.kind == "comm":
+            lefts = [self.of_names(left) for left, _ in self.possible_rules(operator, operand)]
+            if alphabet is None:
+                return not lefts
+            return not any(self.multisets.includes(multiset, left) for left in lefts for multiset in alphabet)
+        return all(image == name or name not in operand.names for name, image in self.images(operator).items())

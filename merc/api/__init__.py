@@ -1,0 +1,1 @@
+"""The public objects. `merc` exports them."""

@@ -1,0 +1,82 @@
+"""Networks: one LPS for each parallel component, and the operators over them."""
+
+from __future__ import annotations
+
+import os
+
+from merc.api.lps import LPS
+from merc.api.specification import Specification, process_model
+from merc.errors import LinearisationError
+from merc.formats import manifest
+from merc.formats.files import make_folder, write_all
+from merc.limits import guarded
+from merc.linear.context import Options
+from merc.linear.lineariser import Lineariser
+from merc.model.processes import Processes
+
+
+class Network:
+    """`str()` gives the operators over the components' names, in mCRL2's spelling."""
+
+    def __init__(self, model: Processes, terminate: str | None = None) -> None:
+        self._model = model
+        self._terminate = terminate
+        lineariser = self._lineariser()
+        for feature, is_used in lineariser.uses.items():
+            if is_used:
+                raise LinearisationError.at("not-compositional", model.source, lineariser.first_use(feature), feature=feature)
+        self._components = tuple(map(LPS, lineariser.separate()))
+        self._tree = lineariser.tree
+        self._termination = lineariser.terminate
+
+    def _lineariser(self) -> Lineariser:
+        return Lineariser(self._model, Options(), self._terminate)
+
+    @property
+    def components(self) -> tuple[LPS, ...]:
+        return self._components
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Store each component as mCRL2 text, and `manifest.json`. Other files in the folder stay as they are."""
+        files = self._files(folder)
+        make_folder(folder)
+        text = guarded(lambda: manifest.dumps(self._tree, files[:-1], self._termination), self._model.source)
+        contents = [*map(str, self._components), text]
+        write_all(zip(files, ([content.encode()] for content in contents)))
+
+    def _files(self, folder: str | os.PathLike[str]) -> list[str]:
+        """The number keeps names apart on file systems that ignore case."""
+        names = [f"{number}-{lps._linear.name[:100]}.mcrl2" for number, lps in enumerate(self._components, 1)]
+        return [os.path.join(folder, name) for name in (*names, manifest.NAME)]
+
+    def __str__(self) -> str:
+        names = [component._linear.name for component in self._components]
+        return guarded(lambda: manifest.expression(self._tree, names), self._model.source)
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self._components)} components>"
+
+    def _repr_markdown_(self) -> str:
+        from merc.api.notebook import listing
+
+        return listing(repr(self)[1:-1], "\n".join([str(self), "", *map(repr, self._components)]))
+
+
+def linearise_compositional(specification: Specification) -> Network:
+    """Linearise each parallel component alone. A specification without `||` is a network of one."""
+    model = process_model(specification).model
+    return guarded(lambda: Network(model), model.source)
+
+
+def load_network(path: str | os.PathLike[str]) -> Network:
+    """Read what `Network.write` stored, given the folder or its manifest."""
+    from merc.api.specification import from_source, load
+    from merc.source import Source
+
+    path = os.path.join(path, manifest.NAME) if os.path.isdir(path) else path
+    stored = manifest.read(path)
+    parts = [process_model(load(file)).tree for file in stored.files]
+    source = Source("", os.fspath(path))
+    source.text = guarded(lambda: manifest.joined_text(parts, stored.tree), source)
+    model = process_model(from_source(source, "process")).model
+    return guarded(lambda: Network(model, stored.terminate), source)

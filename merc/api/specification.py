@@ -1,0 +1,177 @@
+"""Checked specifications."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from merc.check.checker import Checked, check_expression, check_formula, check_specification
+from merc.errors import Diagnostic, TypeCheckError
+from merc.formats.files import read_whole
+from merc.limits import guarded
+from merc.source import Source
+from merc.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from merc.api.system import SystemSpecification
+    from merc.api.terms import Term
+    from merc.check.typing_info import TypingInfo
+
+
+class CheckedText:
+    """A text that has passed the type checker. `str()` prints it back."""
+
+    def __init__(self, checked: Checked) -> None:
+        self._checked = checked
+        self._source = checked.model.source
+
+    @property
+    def kind(self) -> str:
+        """"process", "data", "pbes", "pres" or "formula"."""
+        return self._checked.kind
+
+    @property
+    def name(self) -> str:
+        """The file's name, as diagnostics give it."""
+        return self._source.name
+
+    @property
+    def text(self) -> str:
+        """The text that spans refer to."""
+        return self._source.text
+
+    @property
+    def tree(self) -> Node:
+        return self._checked.tree
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """What is legal but nearly always a slip, in source order."""
+        return self._warnings
+
+    @cached_property
+    def _warnings(self) -> tuple[Diagnostic, ...]:
+        from merc.advice import find_warnings
+
+        return tuple(guarded(lambda: find_warnings(self._checked), self._source))
+
+    @property
+    def typing_info(self) -> TypingInfo:
+        return self._typing_info
+
+    @cached_property
+    def _typing_info(self) -> TypingInfo:
+        from merc.check.typing_info import TypingInfo
+
+        return TypingInfo(self._checked.walk)
+
+    def __str__(self) -> str:
+        return str(self.tree)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    def _repr_markdown_(self) -> str:
+        from merc.api.notebook import listing
+
+        return listing(f"{type(self).__name__} `{self.name}`", str(self))
+
+
+class Formula(CheckedText):
+    """A modal formula."""
+
+
+class Specification(CheckedText):
+    """What all four kinds of specification have: their data."""
+
+    @property
+    def system(self) -> SystemSpecification:
+        """The built-in and generated functions and equations, for exactly the sorts that occur."""
+        return self._system
+
+    @cached_property
+    def _system(self) -> SystemSpecification:
+        from merc.api.system import SystemSpecification
+
+        return guarded(lambda: SystemSpecification(self._checked.model), self._source)
+
+    def evaluate(self, expression: str) -> Term:
+        """The value of a closed data expression."""
+        from merc.api.terms import Terms
+        from merc.system.machine import Machine
+
+        source, data = Source(expression, "<expression>"), self._checked.model.data
+
+        def work() -> int:
+            term = check_expression(source, self._checked)
+            return Machine(data, self._source).value(term, lambda: (source, (0, len(expression))))
+
+        return Terms(data, self._source)(guarded(work, self._source))
+
+
+class DataSpecification(Specification):
+    """Sorts, functions and equations."""
+
+
+class PbesSpecification(Specification):
+    """A parameterised Boolean equation system."""
+
+
+class PresSpecification(Specification):
+    """A parameterised real equation system."""
+
+
+class ProcessSpecification(Specification):
+    """Data, actions, process equations and an initial process."""
+
+    def check_formula(self, text: str, name: str = "<formula>") -> Formula:
+        """Check the text of an .mcf file against this specification's data and actions."""
+        source = Source(text, name)
+        return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source))
+
+
+KINDS: dict[str, type[Specification]] = {
+    "process": ProcessSpecification,
+    "data": DataSpecification,
+    "pbes": PbesSpecification,
+    "pres": PresSpecification,
+}
+
+
+def from_source(source: Source, kind: str | None) -> Specification:
+    if kind is not None and kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    checked = guarded(lambda: check_specification(source, kind).raise_errors(), source)
+    return KINDS[checked.kind](checked)
+
+
+def from_bytes(content: bytes, name: str | os.PathLike[str], kind: str | None = None) -> Specification:
+    return from_source(Source.decode(content, name), kind)
+
+
+def load(path: str | os.PathLike[str], kind: str | None = None) -> Specification:
+    """Parse and type check a file. `kind` overrides what its text shows: "process", "pbes", "pres" or "data"."""
+    return from_bytes(read_whole(path), path, kind)
+
+
+def loads(text: str, kind: str | None = None, name: str = "<text>") -> Specification:
+    """Parse and type check a text. Diagnostics call it `name`."""
+    return from_source(Source(text, name), kind)
+
+
+def parse(text: str) -> Node:
+    """The untyped tree of a specification or a modal formula. `str()` prints it back."""
+    from merc.syntax import parser
+
+    source = Source(text)
+    return guarded(lambda: parser.parse(source, "formula_file"), source)
+
+
+def process_model(specification: Specification) -> Checked:
+    if not isinstance(specification, Specification):
+        raise TypeError(f"expected a specification from merc.load or merc.loads, not {type(specification).__name__}")
+    if specification.kind != "process":
+        found = "a data specification" if specification.kind == "data" else f"a {specification.kind.upper()}"
+        raise TypeCheckError.at("wrong-kind", specification._source, None, found=found, wanted="a process specification")
+    return specification._checked

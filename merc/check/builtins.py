@@ -1,0 +1,79 @@
+"""The signatures of the built-in functions, read from the templates in spec/."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from merc._core.lattice import S, T
+from merc._core.pool import BUILTIN, Pool
+from merc.check.report import Report
+from merc.check.sorts import SortResolver
+from merc.model.data import FREE_CONSTRUCTOR, Data
+from merc.source import Source
+from merc.syntax.parser import parse
+from merc.syntax.tree import Node
+
+# Among overloads that fit equally well, the earlier one wins.
+TEMPLATES = ("bool", "comparison", "pos", "nat", "int", "real", "list", "fset", "set", "fbag", "bag", "function")
+
+
+class Scheme(NamedTuple):
+    name: str
+    sort: Node
+    flags: int
+
+
+@cache
+def template_source(template: str) -> Source:
+    with open(os.path.join(os.path.dirname(os.path.dirname(__file__)), "spec", f"{template}.mcrl2"), "rb") as file:
+        return Source.decode(file.read(), f"spec/{template}.mcrl2")
+
+
+def declared_schemes(tree: Node) -> Iterator[Scheme]:
+    for section in tree.children:
+        if section.text in ("cons", "map"):
+            flags = BUILTIN | (FREE_CONSTRUCTOR if section.text == "cons" else 0)
+            for names, sort in (declaration.children for declaration in section.children):
+                yield from (Scheme(name.text, sort, flags) for name in names.children)
+
+
+@cache
+def schemes() -> dict[str, list[tuple[str, Scheme]]]:
+    """Each built-in name's overloads, with their templates. The equations are not parsed until they are needed."""
+    by_name: dict[str, list[tuple[str, Scheme]]] = {}
+    for template in TEMPLATES:
+        source = template_source(template)
+        declarations = Source(re.split(r"\nvar\b", source.text, maxsplit=1)[0], source.name)
+        for scheme in declared_schemes(parse(declarations, internal=True)):
+            by_name.setdefault(scheme.name, []).append((template, scheme))
+    return by_name
+
+
+def resolver_with(pool: Pool, names: Iterable[tuple[str, int]], report: Report) -> SortResolver:
+    data = Data(pool)
+    data.sort_names.update(names)
+    return SortResolver(data, report)
+
+
+class Builtins:
+    """The built-in symbols in one pool. A polymorphic one has the parameters S and T in its sort."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._resolver = resolver_with(pool, [("S", S), ("T", T)], Report(Source("")))
+        self._symbols: dict[str, list[tuple[str, int]]] = {}
+
+    def with_templates(self, name: str) -> list[tuple[str, int]]:
+        if name not in self._symbols:
+            self._symbols[name] = [
+                (template, self.pool.symbol(name, self._resolver.resolve(scheme.sort), scheme.flags))
+                for template, scheme in schemes().get(name, ())
+            ]
+        return self._symbols[name]
+
+    def overloads(self, name: str) -> list[int]:
+        return [symbol for _, symbol in self.with_templates(name)]

@@ -1,0 +1,162 @@
+"""Checks a whole specification, a modal formula or an expression, in one run of the solver each."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merc._core.lattice import FORMULA, PROCESS
+from merc._core.pool import NO_TERM, Pool
+from merc.check.behaviour import ProcessWalk
+from merc.check.expressions import DataWalk
+from merc.check.report import Report
+from merc.check.signature import Signature
+from merc.check.structure import check_structure, detect_kind
+from merc.errors import Diagnostic, ParseError, TypeCheckError
+from merc.model.data import Data
+from merc.model.processes import Definition, Processes
+from merc.source import Source, Span
+from merc.syntax.parser import parse, parse_leniently
+from merc.syntax.tree import Node
+
+
+class Checked(NamedTuple):
+    """The outcome of checking. With errors, `model` has no terms, but `walk` still has the typing information."""
+
+    kind: str
+    tree: Node
+    model: Processes
+    walk: ProcessWalk
+    syntax_errors: list[Diagnostic]
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return in_source_order([*self.syntax_errors, *self.walk.report.errors])
+
+    def raise_errors(self) -> Checked:
+        if errors := self.errors:
+            raise (ParseError if self.syntax_errors else TypeCheckError)(errors)
+        return self
+
+
+def in_source_order(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    return sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.span.start)
+
+
+def check_specification(source: Source, kind: str | None = None) -> Checked:
+    tree, syntax_errors = parse_leniently(source)
+    kind = kind or detect_kind(tree)
+    syntax_errors = syntax_errors or check_structure(tree, kind, source)
+    model = Processes(Data(Pool()), source)
+    report = Report(source)
+    signature = Signature(model.data, report)
+    declarations = _declare(tree.children, signature, model)
+    if kind in ("pbes", "pres"):
+        from merc.check.formulas import FormulaWalk
+
+        walk: ProcessWalk = FormulaWalk(signature, report, f"a {kind.upper()}")
+        role, result, equations = "propositional variable", FORMULA, declarations["pbes"] + declarations["pres"]
+    else:
+        walk = ProcessWalk(signature, report)
+        role, result, equations = "process", PROCESS, declarations["proc"]
+    heads = [walk.declare_equation(equation, role, result) for equation in equations]
+    _walk_equations(tree.children, walk)
+    global_variables = walk.declare(declarations["glob"], None, "global variable")
+    walk.enter(global_variables)
+    walk.mention(global_variables)
+    bodies = [
+        walk.body(symbol, parameters, equation.children[-1])
+        for (symbol, parameters), equation in zip(heads, equations)
+        if (equation.kind == "process_equation") == (role == "process")
+    ]
+    initial = [walk.body(NO_TERM, [], node) for node in declarations["init"] if role == "process" or node.kind == "instance"]
+    signature.resolver.check_well_founded()
+    walk.solve()
+    if not syntax_errors and not report.errors:
+        solver = walk.solver
+        model.data.equations = walk.lowered_equations()
+        model.globals = [local.payload for local in global_variables]
+        model.operators = list(walk.operators)
+        for (symbol, parameters), body in zip(heads, bodies):
+            model.definitions[symbol] = Definition(tuple([local.payload for local in parameters]), solver.term(body))
+        model.initial = solver.term(initial[0]) if initial else NO_TERM
+
+        def locate(term: int) -> Span | None:
+            origin = solver.origins[index] if (index := solver.find(term)) >= 0 else None
+            return origin.span if origin else None
+
+        model.locate = locate
+    return Checked(kind, tree, model, walk, syntax_errors)
+
+
+def check_formula(source: Source, against: Checked) -> Checked:
+    """A formula may declare data and actions of its own, so it gets a signature that extends the specification's."""
+    from merc.check.formulas import FormulaWalk
+
+    tree, syntax_errors = parse_leniently(source, "formula_file")
+    sections = tree.children if tree.kind == "specification" else ()
+    if tree.kind == "specification" and not syntax_errors:
+        syntax_errors = check_structure(tree, "formula", source)
+    model = Processes(Data(Pool()), source)
+    report = Report(against.model.source)
+    signature = Signature(model.data, report)
+    _declare(against.tree.children, signature, model)
+    report.source, report.errors, report.references = source, [], []
+    declarations = _declare(sections, signature, model)
+    walk = FormulaWalk(signature, report, "a modal formula")
+    _walk_equations(sections, walk)
+    for formula in declarations["form"] if tree.kind == "specification" else [tree]:
+        walk.behaviour(formula)
+    if not against.errors:
+        signature.resolver.check_well_founded()
+    walk.solve()
+    return Checked("formula", tree, model, walk, syntax_errors)
+
+
+def check_expression(source: Source, against: Checked) -> int:
+    """A closed data expression, lowered into the specification's pool."""
+    known = against.walk.signature
+    report = Report(source)
+    report.symbols = dict(known.report.symbols)
+    signature = Signature(known.data.extended(), report)
+    signature.builtins = known.builtins
+    signature.resolver.declarations = known.resolver.declarations
+    tree = parse(source, "expression")
+    if struct := next((node for node in tree.walk() if node.kind == "struct"), None):
+        raise TypeCheckError.at("struct-in-expression", source, struct.span)
+    walk = DataWalk(signature, report)
+    walk.data(tree)
+    walk.solve()
+    if report.errors:
+        raise TypeCheckError(in_source_order(report.errors))
+    return walk.solver.term(walk.solver.last())
+
+
+def _declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:
+    """Declare the sorts, functions and actions. Returns the sound declarations of all sections, by keyword."""
+    declarations: dict[str, list[Node]] = defaultdict(list)
+    for section in sections:
+        for declaration in section.children if section.kind == "section" else [section]:
+            if declaration.kind == "broken":
+                signature.report.distrust(declaration, section.text)
+            else:
+                declarations[section.text].append(declaration)
+    for equation in declarations["eqn"]:
+        left = equation.children[-2]
+        signature.redefined.add((left.children[0] if left.kind == "apply" else left).text)
+    signature.resolver.declare(declarations["sort"])
+    signature.declare_structs()
+    for keyword in ("cons", "map"):
+        signature.declare_functions(keyword, declarations[keyword])
+    model.actions += signature.declare_actions(declarations["act"])
+    return declarations
+
+
+def _walk_equations(sections: Sequence[Node], walk: DataWalk) -> None:
+    variables: list[Node] = []
+    for section in sections:
+        sound = [node for node in section.children if node.kind != "broken"]
+        if section.text == "eqn":
+            walk.equations(variables, sound, section)
+        variables = sound if section.text == "var" else []

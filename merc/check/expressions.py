@@ -1,0 +1,219 @@
+"""The scoped walk over data expressions, which turns them into constraints for the solver."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from merc._core import solver as op
+from merc._core.lattice import ANY, BOOL, FORMULA, NAT, NO_SORT, POS
+from merc._core.pool import EXISTS, FORALL, LAMBDA, NO_TERM, TRUE, TUPLE
+from merc._core.solver import APPLY, CALL, KNOWN, NAME, Solver
+from merc.check.report import Declared, Report
+from merc.check.signature import Signature
+from merc.errors import LimitError
+from merc.limits import MAX_NUMBER_BITS
+from merc.model.data import Equation
+from merc.numerals import read_numeral
+from merc.syntax.tree import Node
+
+_BINDERS = {"lambda": LAMBDA, "forall": FORALL, "exists": EXISTS}
+_COLLECTIONS = {"list": (op.LIST_OF, "[]"), "set": (op.SET_OF, "{}"), "bag": (op.BAG_OF, "{:}")}
+_MAX_DIGITS = MAX_NUMBER_BITS * 3 // 10
+
+
+class Local(NamedTuple):
+    """A variable in scope, as the arguments of the constraint for a use of it."""
+
+    operation: int
+    payload: int
+    detail: int
+    declared: Declared
+
+
+Shadowed = list[tuple[str, Local | None]]
+
+
+class Groups(dict[str, int]):
+    """The solver's group for each name, made on first use."""
+
+    def __init__(self, solver: Solver, overloads: Callable[[str], Sequence[int]]) -> None:
+        self.solver = solver
+        self.overloads = overloads
+
+    def __missing__(self, name: str) -> int:
+        group = self[name] = self.solver.group(self.overloads(name))
+        return group
+
+
+class DataWalk:
+    def __init__(self, signature: Signature, report: Report, overloads: Callable[[str], Sequence[int]] | None = None):
+        self.signature = signature
+        self.report = report
+        self.pool = signature.pool
+        self.solver = Solver(self.pool)
+        self.add = self.solver.add
+        self.groups = Groups(self.solver, overloads or signature.overloads)
+        self.scope: dict[str, Local] = {}
+        self.variables: list[Declared] = []  # a variable's constraints have its index here as their detail
+        self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
+        self.binders: list[Node] = []
+        self._numbers: dict[str, int] = {}
+        self._equations: list[tuple[int, Node]] = []
+
+    def data(self, node: Node) -> None:
+        kind, text, children, _, _ = node
+        if kind == "name":
+            local = self.scope.get(text)
+            if local is None:
+                self.add(NAME, self.groups[text], 0, node)
+            else:
+                self.add(local[0], local[1], 0, node, local[2])
+        elif kind == "number":
+            self.add(KNOWN, self._numbers.get(text) or self._number(node), 0, node)
+        elif kind == "binary":
+            self.data(children[0])
+            self.data(children[1])
+            self.add(CALL, self.groups[text], 2, node)
+        elif kind == "apply":
+            self.application(node)
+        elif kind == "unary":
+            self.data(children[0])
+            self.add(CALL, self.groups[text], 1, node)
+        elif kind in _COLLECTIONS:
+            operation, empty = _COLLECTIONS[kind]
+            for child in children:
+                self.data(child)
+            self.add(operation if children else NAME, self.groups[empty], len(children), node)
+        elif kind == "update":
+            for child in children:
+                self.data(child)
+            self.add(CALL, self.groups["@update"], 3, node)
+        elif kind == "binder":
+            self.binders.append(node)
+            self.bound(op.ABSTRACT, _BINDERS[text], children[0].children, node, lambda: self.data(children[1]))
+        elif kind == "comprehension":
+            self.bound(op.COMPREHEND, 0, children[:1], node, lambda: self.data(children[1]))
+        else:
+            self._where(node)
+
+    def application(self, node: Node) -> None:
+        children = node.children
+        head = children[0]
+        if head.kind == "name" and head.text not in self.scope:
+            for argument in children[1:]:
+                self.data(argument)
+            self.add(CALL, self.groups[head.text], len(children) - 1, node)
+        else:
+            for child in children:
+                self.data(child)
+            self.add(APPLY, 0, len(children), node)
+
+    def _number(self, node: Node) -> int:
+        if len(node.text) > _MAX_DIGITS:
+            raise LimitError.at("number-limit", self.report.source, node.span, limit=MAX_NUMBER_BITS)
+        value = read_numeral(node.text)
+        term = self._numbers[node.text] = self.pool.number(value, POS if value else NAT)
+        return term
+
+    def _where(self, node: Node) -> None:
+        body, *assignments = node.children
+        locals_ = []
+        for name, value in (assignment.children for assignment in assignments):
+            self.data(value)
+            declared = self.definitions[self.solver.last()] = Declared("variable", name, self.report.source, scope=node)
+            locals_.append(Local(op.LOCAL, self.solver.last(), self.pool.variable(name.text, ANY), declared))
+        shadowed = self.enter(locals_)
+        self.mention(locals_)
+        self.data(body)
+        self.leave(shadowed)
+        self.add(op.WHERE, 0, 2 * len(locals_) + 1, node)
+
+    # Scopes
+
+    def declare(self, declarations: Iterable[Node], scope: Node | None, role: str = "variable") -> list[Local]:
+        locals_ = []
+        for names, sort_node in (declaration.children for declaration in declarations):
+            sort = self.signature.sort(sort_node)
+            for name in names.children:
+                declared = Declared(role, name, self.report.source, (), sort_node, scope)
+                variable = NO_TERM if sort == NO_SORT else self.pool.variable(name.text, sort)
+                locals_.append(Local(op.BROKEN if sort == NO_SORT else KNOWN, variable, len(self.variables), declared))
+                self.variables.append(declared)
+        return locals_
+
+    def enter(self, locals_: Iterable[Local]) -> Shadowed:
+        shadowed: Shadowed = []
+        seen: dict[str, Declared] = {}
+        for local in locals_:
+            name = local.declared.name
+            if name.text in seen:
+                self.report.duplicate("duplicate-variable", name, seen[name.text])
+                local = local._replace(operation=op.BROKEN)
+            elif self.signature.is_function(name.text):
+                self._report_clash(name)
+                local = local._replace(operation=op.BROKEN)
+            seen[name.text] = local.declared
+            shadowed.append((name.text, self.scope.get(name.text)))
+            self.scope[name.text] = local
+        return shadowed
+
+    def _report_clash(self, name: Node) -> None:
+        if functions := self.signature.data.functions.get(name.text):
+            self.report.duplicate("variable-is-function", name, self.report.symbols[functions[0]])
+        else:
+            self.report.error("builtin-name", name, name=name.text, role="variable")
+
+    def leave(self, shadowed: Shadowed) -> None:
+        for name, outer in reversed(shadowed):
+            if outer is None:
+                del self.scope[name]
+            else:
+                self.scope[name] = outer
+
+    def mention(self, locals_: Iterable[Local]) -> None:
+        for operation, payload, detail, declared in locals_:
+            self.add(operation, payload, 0, declared.name, detail)
+
+    def bound(self, operation: int, tag: int, declarations: Iterable[Node], node: Node, body: Callable[[], None]) -> None:
+        locals_ = self.declare(declarations, node)
+        shadowed = self.enter(locals_)
+        self.mention(locals_)
+        body()
+        self.leave(shadowed)
+        self.add(operation, tag, len(locals_) + 1, node)
+
+    def form(self, tag: int, operands: Sequence[int], result: int, node: Node) -> None:
+        """Combine the last constraints, which must have the sorts `operands`."""
+        self.add(op.COMBINE, tag, len(operands), node, self.pool.sorts.function(operands, result))
+
+    # Equations
+
+    def equations(self, declarations: Iterable[Node], equations: Iterable[Node], scope: Node | None) -> None:
+        locals_ = self.declare(declarations, scope)
+        shadowed = self.enter(locals_)
+        self.mention(locals_)
+        conditional = self.pool.sorts.function((BOOL, ANY), FORMULA)
+        for equation in equations:
+            for child in equation.children:
+                self.data(child)
+            self.add(op.EQUATE, 0, 2, equation)
+            if len(equation.children) == 3:
+                self.add(op.COMBINE, TUPLE, 2, equation, conditional)
+            self._equations.append((self.solver.last(), equation))
+        self.leave(shadowed)
+
+    def lowered_equations(self) -> list[Equation]:
+        arguments, term = self.pool.arguments, self.solver.term
+        lowered = []
+        for index, node in self._equations:
+            condition, sides = arguments(term(index)) if len(node.children) == 3 else (TRUE, term(index))
+            left, right = arguments(sides)
+            lowered.append(Equation(condition, left, right, node.span))
+        return lowered
+
+    def solve(self) -> None:
+        if faults := self.solver.solve():
+            from merc.check.explain import Explainer
+
+            Explainer(self).report_all(faults)

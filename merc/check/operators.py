@@ -1,0 +1,79 @@
+"""Checks the sets of `allow`, `block`, `hide`, `rename` and `comm`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from merc.check.report import Report
+from merc.check.signature import Signature
+from merc.errors import TypeCheckError
+from merc.model.processes import Operator
+from merc.source import Source
+from merc.syntax.parser import parse
+from merc.syntax.tree import Node
+
+
+def operator_items(braces: Node) -> list[tuple[Sequence[Node], Node | None]]:
+    """Each item's names, and its result if it is a rule."""
+    return [
+        (item.children[:-1], item.children[-1]) if item.kind == "rule" else (item.children or (item,), None)
+        for item in braces.children
+    ]
+
+
+def read_operator(kind: str, braces: Node, report: Report) -> Operator:
+    """The operator, checked as far as that is possible without declarations."""
+    items = operator_items(braces)
+    consumers: dict[str, int] = {}
+    for position, (names, result) in enumerate(items):
+        for name in names if result else ():
+            if consumers.setdefault(name.text, position) != position:
+                report.error("overlapping-rules", name, name=name.text, operator=kind)
+    for position, (_, result) in enumerate(items if kind == "comm" else ()):
+        if result and consumers.get(result.text, position) != position:
+            report.error("chained-communication", result, name=result.text)
+    plain = [(tuple([name.text for name in names]), result.text if result else "") for names, result in items]
+    return Operator(kind, tuple(dict.fromkeys(plain)))
+
+
+def parse_operator(kind: str, names: str | Iterable[str]) -> Operator:
+    """From a set in mCRL2's spelling, with or without its braces, or from its items."""
+    text = (names if isinstance(names, str) else ", ".join(names)).strip()
+    text = text if text.startswith("{") else f"{{{text}}}"
+    if not text.strip("{ }"):
+        return Operator(kind, ())
+    source = Source(text, f"<{kind}>")
+    report = Report(source)
+    operator = read_operator(kind, parse(source, f"{'name' if kind in ('block', 'hide') else kind}_set"), report)
+    if report.errors:
+        raise TypeCheckError(report.errors)
+    return operator
+
+
+def check_operator(kind: str, braces: Node, signature: Signature, report: Report) -> Operator:
+    for names, result in operator_items(braces):
+        mentioned = [*names, result] if result else names
+        sorts = [_action_sorts(name, signature, report) for name in mentioned]
+        if result and all(sorts) and not report.doubtful.intersection(name.text for name in mentioned):
+            if kind == "comm":
+                fits = all(other == sorts[0] for other in sorts[:-1]) and sorts[0] <= sorts[-1]
+            else:
+                fits = bool(sorts[0] & sorts[1])
+            if not fits:
+                from merc.check.wording import declaration_text
+
+                symbols = dict.fromkeys(symbol for name in mentioned for symbol in signature.behaviours[name.text])
+                notes = [declaration_text(report.symbols[symbol]) for symbol in symbols]
+                rule = names[0]._replace(end=result.end)
+                report.error("rule-sorts", rule, notes, operator=kind)
+    return read_operator(kind, braces, report)
+
+
+def _action_sorts(name: Node, signature: Signature, report: Report) -> set[int]:
+    symbols = signature.behaviours.get(name.text, ())
+    if not symbols or report.symbols[symbols[0]].role != "action":
+        notes = [f"`{name.text}` is a process"] if symbols else []
+        report.undeclared("action", name, signature.behaviours, notes)
+        return set()
+    report.references += [(name, report.symbols[symbol], signature.pool.sort(symbol)) for symbol in symbols]
+    return {signature.pool.sort(symbol) for symbol in symbols}

@@ -1,0 +1,133 @@
+"""Resolves sort expressions: names, aliases and structured sorts."""
+
+from __future__ import annotations
+
+from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
+from merc.check.report import Declared, Report
+from merc.graphs import strong_components
+from merc.model.data import Data, fresh_name, sorts_within
+from merc.syntax.tree import Node
+
+BASIC_SORTS = {"Bool": BOOL, "Pos": POS, "Nat": NAT, "Int": INT, "Real": REAL}
+CONTAINERS = {"List": LIST, "Set": SET, "FSet": FSET, "Bag": BAG, "FBag": FBAG}
+
+
+def domain_nodes(sort: Node) -> tuple[Node, ...]:
+    return sort.children if sort.kind == "product" else (sort,)
+
+
+class SortResolver:
+    """A faulty sort is reported once, and resolves to NO_SORT."""
+
+    def __init__(self, data: Data, report: Report) -> None:
+        self.data = data
+        self.report = report
+        self.sorts = data.pool.sorts
+        self.declarations: dict[str, Declared] = {}
+        self.undeclared_structs: list[tuple[int, Node]] = []  # whose functions the signature has yet to take in
+        self._structs: dict[str, list[tuple[int, Node]]] = {}  # by their first constructor's name
+        self._resolving: list[str] = []
+
+    def declare(self, declarations: list[Node]) -> None:
+        fresh = []
+        for declaration in declarations:
+            definition = declaration.children[1] if declaration.kind == "alias" else None
+            for name in declaration.children[:1] if definition else declaration.children[0].children:
+                declared = self.report.declared("sort", name, (), definition)
+                earlier = self.declarations.setdefault(name.text, declared)
+                if earlier is declared:
+                    fresh.append(name)
+                elif str(earlier.result) != str(definition):
+                    self.report.duplicate("duplicate-sort", name, earlier)
+                    self.report.doubtful.update(node.text for node in declaration.walk())
+        for name in fresh:
+            definition = self.declarations[name.text].result
+            if definition is None or definition.kind == "struct":
+                sort = self.data.sort_names[name.text] = self.sorts.named(name.text)
+                if definition:
+                    self._add_struct(sort, definition)
+        for name in fresh:
+            self.resolve(name)
+
+    def resolve(self, node: Node) -> int:
+        kind, text, children, _, _ = node
+        if kind == "basic_sort":
+            return BASIC_SORTS[text]
+        if kind == "name":
+            return self._resolve_name(node)
+        if kind == "container_sort":
+            element = self.resolve(children[0])
+            return NO_SORT if element == NO_SORT else self.sorts.container(CONTAINERS[text], element)
+        if kind == "function_sort":
+            return self.function(domain_nodes(children[0]), self.resolve(children[1]))
+        if kind == "struct":
+            return self._resolve_anonymous_struct(node)
+        self.report.error("product-sort", node)
+        return NO_SORT
+
+    def function(self, domain: tuple[Node, ...] | list[Node], result: int) -> int:
+        sorts = [self.resolve(node) for node in domain]
+        return NO_SORT if result == NO_SORT or NO_SORT in sorts else self.sorts.function(sorts, result)
+
+    def _resolve_name(self, name: Node) -> int:
+        sort = self.data.sort_names.get(name.text)
+        declared = self.declarations.get(name.text)
+        if sort is None:
+            if declared is None or declared.result is None:
+                self.report.undeclared("sort", name, [*self.declarations, *BASIC_SORTS, *CONTAINERS])
+                self.report.doubtful.add(name.text)
+                return NO_SORT
+            if name.text in self._resolving:
+                cycle = [*self._resolving[self._resolving.index(name.text) :], name.text]
+                self.report.error("circular-alias", name, name=name.text, cycle=" -> ".join(cycle))
+                return NO_SORT
+            self._resolving.append(name.text)
+            sort = self.data.sort_names[name.text] = self.resolve(declared.result)
+            self._resolving.pop()
+        if declared:
+            self.report.references.append((name, declared, sort))
+        return sort
+
+    def _resolve_anonymous_struct(self, node: Node) -> int:
+        for sort, other in self._structs.get(node.children[0].children[0].text, ()):
+            if str(other) == str(node):
+                return sort
+        name = fresh_name("Struct", self.declarations.keys() | self.data.sort_names.keys())
+        sort = self.data.sort_names[name] = self.sorts.named(name)
+        self._add_struct(sort, node)
+        return sort
+
+    def _add_struct(self, sort: int, node: Node) -> None:
+        self.data.structs[sort] = []
+        self._structs.setdefault(node.children[0].children[0].text, []).append((sort, node))
+        self.undeclared_structs.append((sort, node))
+
+    def check_well_founded(self) -> None:
+        """Every sort with constructors needs a value, and no struct may hold a function or set over itself."""
+        pool, data = self.data.pool, self.data
+        parts = {
+            sort: sorts_within(pool, [s for v in variants for s in self.sorts.domain(pool.sort(v.constructor))])
+            for sort, variants in data.structs.items()
+        }
+        component = strong_components(parts)
+        inhabited = data.simplest_constructors()
+        for sort in [*data.structs, *data.constructors]:
+            constructors = data.constructors_of(sort)
+            name = self.sorts.name(sort)
+            if not constructors or name in self.report.doubtful:
+                continue
+            place = (self.declarations.get(name) or self.report.symbols[constructors[0]]).name
+            unbounded = [part for part in parts.get(sort, ()) if self.sorts.kind(part) in (FUNCTION, SET, BAG)]
+            inside = (part for part in sorts_within(pool, unbounded) if self.sorts.kind(part) == NAMED)
+            if any(component[part] == component[sort] for part in inside):
+                self.report.error("unbounded-recursive-sort", place, name=name)
+            elif sort not in inhabited and self._only_needs_itself(sort, inhabited, component):
+                self.report.error("empty-sort", place, name=name)
+
+    def _only_needs_itself(self, sort: int, inhabited: dict[int, int], component: dict[int, int]) -> bool:
+        """False for a struct that is empty only because an unrelated sort is, which has its own error."""
+        if sort not in self.data.structs:
+            return True
+        pool = self.data.pool
+        needs = (s for c in self.data.constructors_of(sort) for s in self.sorts.domain(pool.sort(c)))
+        return all(s in inhabited or s not in self.data.structs or component[s] == component[sort] for s in needs)

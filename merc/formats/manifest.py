@@ -1,0 +1,116 @@
+"""The manifest of a stored network. docs/formats.md describes it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from merc.check.operators import parse_operator
+from merc.errors import Error, ParseError
+from merc.formats.files import Path, read_whole
+from merc.model.data import fresh_name
+from merc.model.network import Operated, Parallel, Tree
+from merc.source import Source
+from merc.syntax.tree import Node
+
+NAME = "manifest.json"
+FORMAT = "merc-network"
+VERSION = 1
+_OPERATORS = ("allow", "block", "comm", "hide", "rename")
+
+
+class Manifest(NamedTuple):
+    files: list[str]
+    tree: Tree
+    terminate: str
+
+
+def dumps(tree: Tree, files: Sequence[str], terminate: str) -> str:
+    def encode(node: Tree) -> dict[str, object]:
+        if isinstance(node, int):
+            return {"component": node}
+        if isinstance(node, Parallel):
+            return {"parallel": [encode(part) for part in node.parts]}
+        return {"operator": node.operator.kind, "set": node.operator.set_text(), "operand": encode(node.operand)}
+
+    components = [os.path.basename(file) for file in files]
+    document = {"format": FORMAT, "version": VERSION, "components": components, "terminate": terminate}
+    return json.dumps(document | {"network": encode(tree)}, indent=1) + "\n"
+
+
+def read(path: Path) -> Manifest:
+    source = Source.decode(read_whole(path), path)
+
+    def fault(reason: str) -> ParseError:
+        return ParseError.at("bad-manifest", source, None, reason=reason)
+
+    def decode(node: Any) -> Tree:
+        match node:
+            case {"component": int(number)} if 0 <= number < len(files):
+                return number
+            case {"parallel": [_, *_] as parts}:
+                return Parallel([decode(part) for part in parts])
+            case {"operator": str(kind), "set": str(names), "operand": operand} if kind in _OPERATORS:
+                try:
+                    operator = parse_operator(kind, names)
+                except Error as error:
+                    raise fault(f"in the set of `{kind}`: {error.diagnostics[0].message}") from None
+                return Operated(operator, decode(operand))
+        raise fault("each node of `network` must be a known `component`, a `parallel` or an `operator`")
+
+    try:
+        document = json.loads(source.text)
+    except json.JSONDecodeError as error:
+        raise ParseError.at("bad-manifest", source, (error.pos, error.pos + 1), reason=error.msg.lower()) from None
+    except ValueError:
+        raise fault("a number in it is too long") from None
+    match document:
+        case {"format": "merc-network", "version": version} if version != VERSION:
+            raise fault(f"it has format version {version}, and this merc reads version {VERSION}")
+        case {"format": "merc-network", "version": _, "components": [*files], "terminate": str(name), "network": network}:
+            if not all(isinstance(file, str) and file.isprintable() for file in files):
+                raise fault("`components` must list file names")
+            return Manifest([os.path.join(os.path.dirname(path), file) for file in files], decode(network), name)
+    raise fault(f'it needs "format": "{FORMAT}", and `version`, `components`, `terminate` and `network`')
+
+
+def expression(tree: Tree, components: Sequence[str]) -> str:
+    """The network as an mCRL2 process expression."""
+    if isinstance(tree, int):
+        return components[tree]
+    if isinstance(tree, Parallel):
+        return " || ".join([expression(part, components) for part in tree.parts])
+    return f"{tree.operator.kind}({tree.operator.set_text()}, {expression(tree.operand, components)})"
+
+
+def joined_text(parts: Sequence[Node], tree: Tree) -> str:
+    """One specification for the components' trees. Declarations that several have stand once."""
+    declarations: dict[str, None] = {}
+    starts = []
+    taken: set[str] = set()
+    for part in parts:
+        names = {equation.children[0].text for s in part.children if s.text == "proc" for equation in s.children}
+        renamed = {name: fresh_name(name, taken, names - {name}) for name in sorted(names)}
+        taken.update(renamed.values())
+        variables = ""
+        for section in part.children:
+            if section.text in ("proc", "init"):
+                section = _with_processes_renamed(section, renamed) if renamed.keys() != set(renamed.values()) else section
+            if section.text == "init":
+                starts.append(f"({section.children[0]})")
+            elif section.text in ("var", "eqn"):
+                variables += f"{section}\n"
+            else:
+                declarations.update((f"{section._replace(children=(node,))}\n", None) for node in section.children)
+            if section.text == "eqn":
+                declarations[variables], variables = None, ""
+    return "".join(declarations) + f"init {expression(tree, starts)};\n"
+
+
+def _with_processes_renamed(node: Node, renamed: dict[str, str]) -> Node:
+    children = [_with_processes_renamed(child, renamed) for child in node.children]
+    if node.kind in ("process_equation", "instance", "assignment_call"):
+        children[0] = children[0]._replace(text=renamed.get(children[0].text, children[0].text))
+    return node._replace(children=tuple(children))

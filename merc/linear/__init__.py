@@ -1,0 +1,1 @@
+"""From checked processes to a linear process."""

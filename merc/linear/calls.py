@@ -1,0 +1,109 @@
+"""What can be told about processes from their equations, and the entering of calls."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+from merc._core.lattice import ACTION
+from merc._core.pool import BINDER, FORM, NO_TERM
+from merc.graphs import reachable
+from merc.linear.context import Context
+from merc.model import forms
+
+Environment = dict[int, int]  # a variable that is left out stands for itself
+
+
+class Calls:
+    def __init__(self, context: Context) -> None:
+        self.model = model = context.model
+        self.pool = pool = context.pool
+        # A parameter may have a global variable's name and sort, so the global ones are set apart.
+        renamed = {g: pool.variable(f"{pool.name(g)}@global", pool.sort(g)) for g in model.globals}
+        self.globals = {own: g for g, own in renamed.items()}
+        self.initial = pool.substitute(model.initial, renamed)
+        self.bodies = {symbol: definition.body for symbol, definition in model.definitions.items()}
+        for symbol, (parameters, body) in model.definitions.items() if renamed else ():
+            self.bodies[symbol] = pool.substitute(body, {g: own for g, own in renamed.items() if g not in parameters})
+        self._kept: dict[int, tuple[frozenset[int], Environment]] = {}
+        self._assigned: dict[int, list[int]] = {}
+        self._terminates: dict[int, bool] = {}
+
+    def enter(self, call: int, environment: Environment) -> tuple[int, Environment]:
+        """The process that is called, and the values of its parameters."""
+        pool = self.pool
+        kind, _, operands = pool.parts(call)
+        if kind != FORM:
+            symbol = pool.head(call)
+            pairs = zip(self.model.definitions[symbol].parameters, pool.substitute_all(operands, environment))
+            return symbol, {parameter: value for parameter, value in pairs if parameter != value}
+        *values, names, unchanged = operands
+        symbol = pool.head(unchanged)
+        if unchanged not in self._kept:
+            pairs = zip(self.model.definitions[symbol].parameters, pool.arguments(unchanged))
+            from_globals = {parameter: value for parameter, value in pairs if value in self.globals}
+            self._kept[unchanged] = frozenset(pool.arguments(unchanged)), from_globals
+        if names not in self._assigned:
+            self._assigned[names] = [pool.variable(pool.name(name), pool.sort(name)) for name in pool.arguments(names)]
+        kept, from_globals = self._kept[unchanged]
+        entered = {variable: value for variable, value in environment.items() if variable in kept} | from_globals
+        entered.update(zip(self._assigned[names], pool.substitute_all(values, environment)))
+        return symbol, entered
+
+    @cached_property
+    def _callers(self) -> dict[int, list[int]]:
+        callers = defaultdict(list)
+        for symbol, body in self.bodies.items():
+            for leaf in self.pool.leaves([body]):
+                if leaf in self.bodies:
+                    callers[leaf].append(symbol)
+        return callers
+
+    def leading_to(self, tag: int) -> set[int]:
+        """The processes in which, or in a process that they call, an operator occurs."""
+        if not self.pool.forms(self.bodies.values(), tag):
+            return set()
+        return set(reachable([s for s, body in self.bodies.items() if self.pool.forms([body], tag)], self._callers))
+
+    def reaches(self, term: int, tag: int, processes: set[int]) -> bool:
+        return bool(self.pool.forms([term], tag)) or (bool(processes) and not processes.isdisjoint(self.pool.leaves([term])))
+
+    @cached_property
+    def _terminating(self) -> set[int]:
+        found: set[int] = set()
+        candidates = list(self.bodies)
+        while candidates:
+            memo: dict[int, bool] = {}
+            new = [symbol for symbol in candidates if self._can_end(self.bodies[symbol], found, memo)]
+            found.update(new)
+            candidates = list({caller: None for symbol in new for caller in self._callers[symbol] if caller not in found})
+        return found
+
+    def can_terminate(self, term: int) -> bool:
+        """False only if that is certain."""
+        return self._can_end(term, self._terminating, self._terminates)
+
+    def _can_end(self, term: int, terminating: set[int], memo: dict[int, bool]) -> bool:
+        known = memo.get(term)
+        if known is not None:
+            return known
+        kind, tag, operands = self.pool.parts(term)
+        if kind < BINDER or tag == forms.ASSIGNMENT_CALL:
+            return self.pool.sort(term) == ACTION or self.model.callee(term) in terminating
+        if tag in (forms.CHOICE, forms.CONDITION):
+            known = False
+            for operand in operands[tag == forms.CONDITION :]:
+                if known := self._can_end(operand, terminating, memo):
+                    break
+        elif tag in (forms.SUM, forms.DIST, forms.WEIGHTED, forms.OPERATOR, forms.AT, forms.UNTIL):
+            known = self._can_end(operands[0 if tag in (forms.AT, forms.UNTIL) else -1], terminating, memo)
+        else:
+            known = tag != forms.DELTA
+            for operand in reversed(operands):
+                if not (known := self._can_end(operand, terminating, memo)):
+                    break
+        memo[term] = known
+        return known
+
+    def is_call(self, term: int) -> bool:
+        return self.model.callee(term) != NO_TERM

@@ -1,0 +1,178 @@
+"""Composes steps under `||` and the operators, without listing which steps can happen together.
+
+A list of steps stands for all its *unions*: the sets of steps whose masks are disjoint. Then `||` only joins lists,
+`hide`, `rename` and `block` work step by step, `comm` links the steps that must go together, and `allow` builds just
+the unions that it names. The others are built last, and counted first.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from merc._core.alphabets import BLOCKED, HIDDEN
+from merc.linear.clustering import cluster
+from merc.linear.communication import Communication, TooManyLinks
+from merc.linear.context import Context
+from merc.linear.demand import Demand
+from merc.model.linear import Step
+from merc.model.network import Parallel, Tree
+from merc.model.processes import Operator
+
+GROWTH = 2  # a product this many times larger than its operands is redone with clustered steps
+SLACK = 64
+_Group = tuple[int, list[Step]]  # a mask, and the steps that have it
+
+
+class Composer:
+    def __init__(self, context: Context, *, clusters: bool = True) -> None:
+        self.context = context
+        self.labels = context.labels
+        self.clusters = clusters
+
+    def steps(self, tree: Tree, leaves: Sequence[list[Step]], demand: Demand | None = None) -> list[Step]:
+        demand = Demand() if demand is None else demand
+        if isinstance(tree, int):
+            return [step for step in leaves[tree] if demand[self.labels.of_actions(step.actions)]]
+        if isinstance(tree, Parallel):
+            return [step for part in tree.parts for step in self.steps(part, leaves, demand)]
+        operand = self.steps(tree.operand, leaves, demand.under(tree.operator, self.labels))
+        return self.apply(tree.operator, operand, tree.term, demand)
+
+    def apply(self, operator: Operator, steps: list[Step], term: int, demand: Demand | None = None) -> list[Step]:
+        demand = Demand() if demand is None else demand
+        if operator.kind not in ("comm", "allow"):
+            return self._relabel(self.labels.images(operator), steps)
+
+        def product(steps: list[Step], budget: int) -> list[Step]:
+            if operator.kind == "comm":
+                return Communication(self.context, operator, steps, demand, budget).linked()
+            return self._allow([m for m in self.labels.allowed(operator) if demand[m]], steps, budget)
+
+        limit = self.context.options.max_summands
+        try:
+            return product(steps, min(self._budget(steps), limit))
+        except TooManyLinks:
+            pass
+        try:
+            return product(cluster(self.context, steps), limit)
+        except TooManyLinks:
+            raise self.context.too_many_summands(term) from None
+
+    def _budget(self, steps: list[Step]) -> int:
+        return GROWTH * len(steps) + SLACK if self.clusters else 50 * len(steps) + 10_000
+
+    def _relabel(self, images: dict[int, int], steps: list[Step]) -> list[Step]:
+        pool, labels = self.context.pool, self.labels
+        result = []
+        for step in steps:
+            fates = [images.get(labels.number(pool.name(action))) for action in step.actions]
+            if BLOCKED in fates:
+                continue
+            if any(fate is not None for fate in fates):
+                step = step.copy()
+                step.actions = tuple([
+                    action if fate is None else self.context.action(labels.names[fate], pool.arguments(action))
+                    for action, fate in zip(step.actions, fates)
+                    if fate != HIDDEN
+                ])  # fmt: skip
+            result.append(step)
+        return result
+
+    def _allow(self, allowed: list[int], steps: list[Step], budget: int) -> list[Step]:
+        multisets = self.labels.multisets
+        by_names: dict[int, list[Step]] = defaultdict(list)
+        for step in steps:
+            by_names[self.labels.of_actions(step.actions)].append(step)
+        silent = by_names.pop(0, [])
+        starting_with: dict[int, list[tuple[int, int, Step]]] = defaultdict(list)
+        for names, alike in by_names.items():
+            offers = starting_with[multisets.names(names)[0]]
+            offers += [(number, names, step) for number, step in enumerate(alike, len(offers))]
+        covers: list[list[Step]] = []
+        attempts = 0
+
+        def cover(rest: int, chosen: list[Step], mask: int, previous: int, first: int) -> None:
+            """A part that has the least remaining name comes next; those for a repeated name come in order."""
+            nonlocal attempts
+            name = multisets.names(rest)[0]
+            for number, names, step in starting_with[name][first if name == previous else 0 :]:
+                if not step.mask & mask and multisets.includes(rest, names):
+                    attempts += 1
+                    if len(covers) > budget or attempts > 16 * budget:
+                        raise TooManyLinks
+                    if names == rest:
+                        covers.append([*chosen, step])
+                    else:
+                        cover(multisets.subtract(rest, names), [*chosen, step], mask | step.mask, name, number + 1)
+
+        present = self.labels.summary(set(by_names)).names
+        for multiset in allowed:
+            if present.issuperset(multisets.names(multiset)):
+                cover(multiset, [], 0, -1, 0)
+        bit = self.context.new_bit()
+        visible = list(filter(None, map(self.context.merged, covers)))
+        for step in visible:
+            step.mask |= bit
+        return visible + silent
+
+    def unions(self, steps: list[Step], term: int) -> list[Step]:
+        """Write out every union as one step."""
+        limit = self.context.options.max_summands
+        count = _count_unions(_buckets(steps), self._budget(steps))
+        if count > self._budget(steps):
+            steps = cluster(self.context, steps)
+            count = _count_unions(_buckets(steps), limit)
+        if count > limit:
+            raise self.context.too_many_summands(term)
+        return steps if count == len(steps) else [*steps, *self._extensions(None, _buckets(steps))]
+
+    def for_exploring(self, steps: list[Step], term: int) -> list[Step]:
+        """Write out only the unions of steps with unfired actions, which depend on more than masks."""
+        constrained = [step.copy() for step in self.unions([step for step in steps if step.unfired], term)]
+        bit = self.context.new_bit()
+        for step in constrained:
+            step.mask |= bit
+        return [step for step in steps if not step.unfired] + constrained
+
+    def _extensions(self, partial: Step | None, buckets: list[list[_Group]]) -> Iterator[Step]:
+        for alike, rest in _choices(buckets):
+            for step in alike:
+                union = self.context.merged([partial, step]) if partial else step
+                if union and partial:
+                    yield union
+                if union and rest:
+                    yield from self._extensions(union, rest)
+
+
+def _buckets(steps: list[Step]) -> list[list[_Group]]:
+    """Groups whose masks have the same highest bit exclude each other, which saves comparing them."""
+    buckets: dict[int, dict[int, list[Step]]] = defaultdict(lambda: defaultdict(list))
+    for step in steps:
+        buckets[step.mask.bit_length()][step.mask].append(step)
+    return [list(bucket.items()) for bucket in buckets.values()]
+
+
+def _choices(buckets: list[list[_Group]]) -> Iterator[tuple[list[Step], list[list[_Group]]]]:
+    """Each group, with the later groups that can join it."""
+    for position, bucket in enumerate(buckets, 1):
+        for mask, steps in bucket:
+            later = ([group for group in other if not group[0] & mask] for other in buckets[position:])
+            yield steps, [groups for groups in later if groups]
+
+
+def _count_unions(buckets: list[list[_Group]], limit: int) -> int:
+    """Their number, or some number past `limit`."""
+    taken, independent = 0, 1
+    for mask, steps in (group for bucket in buckets for group in bucket):
+        if not mask & taken:
+            taken |= mask
+            independent *= len(steps) + 1
+            if independent - 1 > limit:
+                return independent - 1
+    count = 0
+    for steps, rest in _choices(buckets):
+        count += len(steps) * (1 + (_count_unions(rest, limit) if rest else 0))
+        if count > limit:
+            break
+    return count

@@ -1,0 +1,134 @@
+"""The stages of linearisation, in order."""
+
+from __future__ import annotations
+
+from itertools import product
+
+from merc.linear.calls import Calls
+from merc.linear.clustering import cluster
+from merc.linear.components import Component, Components
+from merc.linear.composition import Composer
+from merc.linear.context import Context, Options
+from merc.linear.moves import Frames
+from merc.linear.network import Structure, without_inert_operators
+from merc.linear.reduction import reduce
+from merc.model import forms
+from merc.model.linear import Linear, Step
+from merc.model.network import Operated, Tree
+from merc.model.processes import Processes
+from merc.source import Span
+
+CLUSTER_FROM = 3  # steps with the same actions
+_FEATURES = {"time": forms.AT, "probability": forms.DIST}
+
+
+class Lineariser:
+    """Making one finds the components and the operators over them; the methods then compose."""
+
+    def __init__(self, model: Processes, options: Options, terminate: str | None = None) -> None:
+        """`terminate` names an action that already stands for successful termination."""
+        self.context = context = Context(model, options)
+        pool = model.pool
+        calls = Calls(context)
+        self.uses = {feature: calls.reaches(calls.initial, tag, calls.leading_to(tag)) for feature, tag in _FEATURES.items()}
+        self.is_timed = self.uses["time"] if options.timed is None else options.timed
+        self.terminate = terminate or context.fresh("Terminate")
+        self.name = context.fresh("P")
+        global_names = {own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()}
+        self.globals = list(global_names.values())
+        structure = Structure(context, calls)
+        frames = Frames(context, calls, self.is_timed)
+        builder = Components(frames, global_names)
+        self.tree = structure.tree
+        self.components = []
+        for leaf, name in zip(structure.leaves, _distinct_names([leaf.name for leaf in structure.leaves])):
+            suffix = f"_{name}" if len(structure.leaves) > 1 else ""
+            self.components.append(builder.build(frames.pushes(leaf.term, leaf.environment), name, suffix))
+        for component in self.components if terminate else ():
+            _recognise_termination(context, component, terminate)
+        if options.drop_inert_operators and not isinstance(self.tree, int):
+            labels = context.labels
+            summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in self.components]
+            self.tree = without_inert_operators(self.tree, labels, summaries)[0]
+
+    def first_use(self, feature: str) -> Span | None:
+        model = self.context.model
+        bodies = [model.initial, *(definition.body for definition in model.definitions.values())]
+        return model.locate(model.pool.forms(bodies, _FEATURES[feature])[0])
+
+    def linear(self) -> Linear:
+        context = self.context
+        composer = Composer(context)
+        start, steps, ends = self._composed(composer)
+        deadlocks: list[Step] = []
+        if self.is_timed:
+            from merc.linear.timing import constrain
+
+            steps, deadlocks = constrain(context, self.components, composer.unions(steps, self._place()) + ends)
+            start, (steps, deadlocks) = reduce(context, start, steps, deadlocks)
+        elif isinstance(self.tree, int):
+            steps = composer.unions(steps, self._place()) + ends
+        else:
+            start, (steps, ends) = reduce(context, start, steps, ends)
+            steps = composer.unions(steps, self._place()) + ends
+        return self._linear(start, steps, deadlocks, self.name)
+
+    def network(self) -> Linear:
+        """The steps with their masks, for an explorer that forms the unions in each state."""
+        if self.is_timed or any(self.uses.values()):
+            return self.linear()
+        composer = Composer(self.context, clusters=False)
+        start, steps, ends = self._composed(composer)
+        if not isinstance(self.tree, int):
+            start, (steps, ends) = reduce(self.context, start, steps, ends)
+        steps = composer.for_exploring(steps, self._place()) + ends
+        return self._linear(start, steps, [], self.name)._replace(has_unions=True)
+
+    def separate(self) -> list[Linear]:
+        """Each component alone. One that can terminate does so by the termination action."""
+        names = [self.context.fresh(component.name) for component in self.components]
+        parts = [(c.start, c.steps + self._terminations([c])) for c in self.components]
+        return [self._linear(start, steps, [], name) for (start, steps), name in zip(parts, names)]
+
+    def _composed(self, composer: Composer) -> tuple[Step, list[Step], list[Step]]:
+        start = self.context.joined([component.start for component in self.components])
+        steps = self.components[0].steps
+        if not isinstance(self.tree, int):
+            steps = composer.steps(self.tree, [component.steps for component in self.components])
+        return start, steps, self._terminations(self.components)
+
+    def _terminations(self, components: list[Component]) -> list[Step]:
+        steps = [self.context.joined(ends) for ends in product(*(component.ends for component in components))]
+        for step in steps:
+            step.actions = (self.context.action(self.terminate, ()),)
+        return steps
+
+    def _place(self) -> int:
+        tree: Tree = self.tree
+        while isinstance(tree, Operated):
+            tree = tree.operand
+        return self.context.model.initial if isinstance(tree, int) else tree.term
+
+    def _linear(self, start: Step, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
+        context, model = self.context, self.context.model
+        actions = list(context.actions)
+        return Linear(context.data, actions, self.globals, start, steps, deadlocks, self.is_timed, model.source, model.locate, name)
+
+
+def _recognise_termination(context: Context, component: Component, name: str) -> None:
+    ends = [step for step in component.steps if [context.pool.name(action) for action in step.actions] == [name]]
+    component.steps[:] = [step for step in component.steps if step not in ends]
+    component.ends.extend(ends)
+
+
+def _distinct_names(names: list[str]) -> list[str]:
+    """Copies of one process are numbered."""
+    totals: dict[str, int] = {}
+    for name in names:
+        totals[name] = totals.get(name, 0) + 1
+    seen = dict.fromkeys(totals, 0)
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if totals[name] == 1 else f"{name}{'_' * name[-1].isdigit()}{seen[name]}")
+    return distinct

@@ -1,0 +1,311 @@
+"""The first steps of sequential processes, and what is left after each.
+
+What is left is a stack of *frames*. A frame is a process expression; its free variables get their values when it is
+pushed. A frame's moves do not depend on what lies below it, so they are found once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from merc._core.lattice import ACTION, PROCESS, REAL
+from merc._core.pool import BINDER, FALSE, NO_TERM, TRUE
+from merc.linear.calls import Calls, Environment
+from merc.linear.composition import Composer
+from merc.linear.context import Context
+from merc.model import forms
+from merc.model.linear import Step
+from merc.model.logic import conjunction
+
+MAX_WRAPPED = 32  # operators around one frame
+Push = tuple["Frame", Environment]
+Move = tuple[Step, tuple[Push, ...]]  # the top of the stack comes first
+
+
+class Frame:
+    """`draws` are further variables of the frame, which a `dist` gives values when the frame comes on top."""
+
+    __slots__ = ("can_terminate", "deadlocks", "density", "draws", "moves", "term", "variables")
+
+    def __init__(self, term: int, variables: dict[int, None], can_terminate: bool) -> None:
+        self.term = term
+        self.variables = variables
+        self.can_terminate = can_terminate
+        self.moves: list[Move] | None = None
+        self.deadlocks: list[Step] = []
+        self.draws: tuple[int, ...] = ()
+        self.density = NO_TERM
+
+
+class Path(NamedTuple):
+    """What stands between the start of a frame and one of its actions."""
+
+    variables: tuple[int, ...] = ()
+    conjuncts: tuple[int, ...] = ()
+    times: tuple[int, ...] = ()
+
+
+class Frames:
+    def __init__(self, context: Context, calls: Calls, timed: bool) -> None:
+        self.context = context
+        self.calls = calls
+        self.pool = context.pool
+        self.timed = timed
+        self._frames: dict[int, Frame] = {}
+        self._halves: dict[int, tuple[int, int]] = {}
+        self._unguarded: dict[int, None] = {}  # the processes entered since the last action
+        self._current = self.deadlock = self._frame(self.pool.form(forms.DELTA, (), PROCESS))
+
+    def _frame(self, term: int) -> Frame:
+        frame = self._frames.get(term)
+        if frame is None:
+            variables = {v: None for v in self.pool.free(term) if v not in self.calls.globals}
+            frame = self._frames[term] = Frame(term, variables, self.calls.can_terminate(term))
+        return frame
+
+    def pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
+        """The frames for a process. Calls are entered now, so that all ways into a process give the same state."""
+        outer, self._unguarded = self._unguarded, {}
+        found = self._pushes(term, environment)
+        self._unguarded = outer
+        return found
+
+    def _pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
+        kind, tag, operands = self.pool.parts(term)
+        if (kind < BINDER and self.pool.sort(term) == PROCESS) or (kind >= BINDER and tag == forms.ASSIGNMENT_CALL):
+            symbol, environment = self._enter(term, environment)
+            found = self._pushes(self.calls.bodies[symbol], environment)
+            del self._unguarded[symbol]
+            return found
+        if kind >= BINDER and tag == forms.OPERATOR:
+            return self._wrapped(self._pushes(operands[1], environment), term)
+        if kind >= BINDER and tag == forms.SEQUENCE:
+            first, rest = self._split(term, operands)
+            if self.calls.is_call(first):
+                found = self._pushes(first, environment)
+                # In `P = Q . P`, entering the second call now would never end.
+                later = self._pushes if self._is_plain_call(rest) else self._push
+                return _followed(found, later(rest, environment)) if self.calls.can_terminate(first) else found
+        return self._push(term, environment)
+
+    def _push(self, term: int, environment: Environment) -> tuple[Push, ...]:
+        frame = self._frame(term)
+        return ((frame, {v: value for v, value in environment.items() if v in frame.variables}),)
+
+    def _is_plain_call(self, term: int) -> bool:
+        """Whether it is a call of a process that is one frame."""
+        if not self.calls.is_call(term) or (callee := self.calls.model.callee(term)) in self._unguarded:
+            return False
+        body = self.calls.bodies[callee]
+        kind, tag, operands = self.pool.parts(body)
+        if kind > BINDER and tag in (forms.SEQUENCE, forms.OPERATOR):
+            return tag == forms.SEQUENCE and not self.calls.is_call(operands[0])
+        return not self.calls.is_call(body)
+
+    def _enter(self, call: int, environment: Environment) -> tuple[int, Environment]:
+        symbol, environment = self.calls.enter(call, environment)
+        if symbol in self._unguarded:
+            entered = list(self._unguarded)
+            cycle = " -> ".join(map(self.calls.model.process_name, [*entered[entered.index(symbol) :], symbol]))
+            name = self.calls.model.process_name(symbol)
+            raise self.context.refusal("unguarded-recursion", call, name=name, cycle=cycle)
+        self._unguarded[symbol] = None
+        return symbol, environment
+
+    def _split(self, sequence: int, operands: Sequence[int]) -> tuple[int, int]:
+        """Nest a sequence to the right, so that its tails are terms, which equal tails elsewhere share."""
+        if len(operands) == 2:
+            return operands[0], operands[1]
+        if sequence not in self._halves:
+            rest = operands[-1]
+            for operand in operands[-2:0:-1]:
+                rest = self.pool.form(forms.SEQUENCE, (operand, rest), PROCESS)
+                self._frame(rest)  # from the back, each tail's variables follow from the next one's
+            self._halves[sequence] = operands[0], rest
+        return self._halves[sequence]
+
+    def _wrapped(self, pushes: tuple[Push, ...], operator: int) -> tuple[Push, ...]:
+        """Operators distribute over `.`, so each frame carries them."""
+        pool = self.pool
+        number = pool.arguments(operator)[0]
+        kind = self.calls.model.operator(number).kind
+        wrapped = []
+        for frame, environment in pushes:
+            inner, around = frame.term, []
+            while pool.kind(inner) > BINDER and pool.parts(inner)[1] == forms.OPERATOR:
+                around.append(pool.arguments(inner)[0])
+                inner = pool.arguments(inner)[1]
+            if len(around) > MAX_WRAPPED:
+                raise self.context.refusal("unbounded-operators", operator, ["put it around the recursive process"], operator=kind)
+            if not self._is_repeated(number, around):
+                frame = self._frame(pool.form(forms.OPERATOR, (number, frame.term), PROCESS))
+            wrapped.append((frame, environment))
+        return tuple(wrapped)
+
+    def _is_repeated(self, number: int, around: list[int]) -> bool:
+        """Whether an operator has nothing left to do after the ones in `around`, the outermost first."""
+        kinds = {self.calls.model.operator(other).kind for other in around[: around.index(number) + 1]} if number in around else {""}
+        return kinds <= {"hide", "block"} or kinds <= {"allow", "block"}
+
+    def moves(self, frame: Frame) -> list[Move]:
+        if frame.moves is None:
+            self._current, self._unguarded = frame, {}
+            moves: list[Move] = []
+            self._walk(frame.term, {}, Path(), moves)
+            frame.moves = moves
+        return frame.moves
+
+    def _walk(self, term: int, environment: Environment, path: Path, out: list[Move]) -> None:
+        pool = self.pool
+        kind, tag, operands = pool.parts(term)
+        if kind < BINDER and pool.sort(term) == ACTION:
+            self._act((pool.substitute(term, environment),), term, path, out)
+        elif kind < BINDER or tag == forms.ASSIGNMENT_CALL:
+            symbol, environment = self._enter(term, environment)
+            self._walk(self.calls.bodies[symbol], environment, path, out)
+            del self._unguarded[symbol]
+        elif tag == forms.SEQUENCE:
+            first, rest = self._split(term, operands)
+            start = len(out)
+            self._walk(first, environment, path, out)
+            if len(out) > start and self.calls.can_terminate(first):
+                following = self.pushes(rest, environment)
+                out[start:] = [(step, _followed(pushes, following) if pushes else following) for step, pushes in out[start:]]
+        elif tag == forms.CHOICE:
+            for operand in operands:
+                self._walk(operand, environment, path, out)
+            if len(out) > self.context.options.max_summands:
+                raise self.context.too_many_summands(term)
+        elif tag == forms.CONDITION:
+            simplifier = self.context.simplifier
+            condition = simplifier.simplify(pool.substitute(operands[0], environment))
+            for branch in operands[1:]:
+                if condition != FALSE:
+                    self._walk(branch, environment, Path(path[0], (*path[1], condition), path[2]), out)
+                condition = simplifier.negate(condition)
+        elif tag == forms.SUM:
+            self._sum(term, operands[:-1], operands[-1], environment, path, out)
+        elif tag == forms.TAU:
+            self._act((), term, path, out)
+        elif tag == forms.DELTA:
+            self._stall(path)
+        elif tag == forms.SYNCHRONISATION:
+            self._synchronise(term, operands, environment, path, out)
+        elif tag == forms.AT:
+            self._walk(operands[0], environment, path._replace(times=(*path.times, pool.substitute(operands[1], environment))), out)
+        elif tag == forms.DIST:
+            self._draw(term, operands[:-1], operands[-1], environment, path, out)
+        elif tag == forms.OPERATOR:
+            self._operate(term, environment, path, out)
+        elif tag == forms.PARALLEL:
+            notes = [
+                "`||` can stand in `init` and in processes that only lead there through calls, operators and closed conditions",
+                "to start a process later, run it from the beginning and let it wait for a communication",
+            ]
+            raise self.context.refusal("nested-parallel", term, notes)
+        else:
+            way_round = "write the first action before the `||`" if tag == forms.LEFT_MERGE else "use a condition on the time"
+            operator = "||_" if tag == forms.LEFT_MERGE else "<<"
+            raise self.context.refusal("unsupported-operator", term, [way_round], operator=operator)
+
+    def _act(self, actions: tuple[int, ...], origin: int, path: Path, out: list[Move]) -> None:
+        step = Step(path[0], path[1], actions, {}, origin)
+        if path.times:
+            step.time = path.times[0]
+            step.conjuncts += tuple([self.context.equal(step.time, other) for other in path.times[1:]])
+        if self.timed:
+            self._stall(path)
+        out.append((step, ()))
+
+    def _stall(self, path: Path) -> None:
+        """Record how long time can pass on this path."""
+        if self.timed:
+            time = path.times[0] if path.times else NO_TERM
+            for other in path.times[1:]:
+                time = self.pool.call("min", REAL, time, other)
+            self._current.deadlocks.append(Step(path.variables, path.conjuncts, (), {}, NO_TERM, time))
+
+    def _sum(
+        self, term: int, variables: Sequence[int], body: int, environment: Environment, path: Path, out: list[Move]
+    ) -> None:
+        pool = self.pool
+        inner, bound = dict(environment), list(path.variables)
+        for variable in variables:
+            name, sort = f"{pool.name(variable)}@sum", pool.sort(variable)
+            while (fresh := pool.variable(name, sort)) in bound:
+                name += "'"
+            inner[variable] = fresh
+            bound.append(fresh)
+        frame, start = self._current, len(out)
+        before = frame.draws, frame.density, len(frame.deadlocks)
+        self._walk(body, inner, Path(tuple(bound), path[1], path[2]), out)
+        if frame.draws is before[0]:
+            return
+        # Each alternative draws for itself, so they must be written out.
+        frame.draws, frame.density = before[:2]
+        del out[start:], frame.deadlocks[before[2] :]
+        choices = [self.context.machine.theory.values(pool.sort(variable)) for variable in variables]
+        if not all(choices):
+            reason = "it follows a `sum` over too many values with no action in between"
+            raise self.context.refusal("unsupported-distribution", term, reason=reason)
+        for values in product(*choices):
+            self._walk(body, environment | dict(zip(variables, values)), path, out)
+
+    def _draw(
+        self, term: int, variables: Sequence[int], weighted: int, environment: Environment, path: Path, out: list[Move]
+    ) -> None:
+        pool, context, frame = self.pool, self.context, self._current
+        drawn = [
+            pool.variable(f"{pool.name(variable)}@drawn{number}", pool.sort(variable))
+            for number, variable in enumerate(variables, len(frame.draws))
+        ]
+        environment = environment | dict(zip(variables, drawn))
+        density, body = pool.arguments(weighted)
+        density = pool.substitute(density, environment)
+        if (guard := context.simplifier.simplify(conjunction(pool, path.conjuncts))) != TRUE:
+            # Elsewhere the density need not add up to 1, and any one outcome will do.
+            fixed = conjunction(pool, [context.equal(v, context.default(pool.sort(v))) for v in drawn])
+            density = context.choose(guard, density, context.choose(fixed, pool.number(1, REAL), pool.number(0, REAL)))
+        frame.density = pool.call("*", REAL, frame.density, density) if frame.draws else density
+        frame.draws += tuple(drawn)
+        self._walk(body, environment, path, out)
+
+    def _synchronise(self, term: int, operands: Sequence[int], environment: Environment, path: Path, out: list[Move]) -> None:
+        pool = self.pool
+        if all(pool.sort(operand) == ACTION for operand in operands):
+            self._act(pool.substitute_all(operands, environment), term, path, out)
+            return
+        stalls = len(self._current.deadlocks)
+        partial: list[tuple[Path, tuple[int, ...], tuple[Push, ...]]] = [(path, (), ())]
+        for operand in operands:
+            earlier, partial = partial, []
+            for so_far, actions, pushes in earlier:
+                moves: list[Move] = []
+                del self._current.deadlocks[stalls:]
+                self._walk(operand, environment, so_far, moves)
+                for step, following in moves:
+                    if pushes and following:
+                        notes = ["`|` can join processes of which at most one goes on afterwards; use `||` with `comm` and `allow`"]
+                        raise self.context.refusal("unsupported-operator", term, notes, operator="|")
+                    times = () if step.time == NO_TERM else (step.time,)
+                    partial.append((Path(step.variables, step.conjuncts, times), actions + step.actions, pushes + following))
+        for so_far, actions, pushes in partial:
+            self._act(actions, term, so_far, out)
+            out[-1] = out[-1][0], pushes
+
+    def _operate(self, term: int, environment: Environment, path: Path, out: list[Move]) -> None:
+        number, operand = self.pool.arguments(term)
+        moves: list[Move] = []
+        self._walk(operand, environment, path, moves)
+        composer = Composer(self.context)
+        for step, pushes in moves:
+            for result in composer.apply(self.calls.model.operator(number), [step], term):
+                result = result.copy()
+                result.mask, result.unfired = step.mask, ()
+                out.append((result, self._wrapped(pushes, term)))
+
+
+def _followed(pushes: tuple[Push, ...], following: tuple[Push, ...]) -> tuple[Push, ...]:
+    return pushes + following if pushes[-1][0].can_terminate else pushes

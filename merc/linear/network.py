@@ -1,0 +1,118 @@
+"""The parallel structure of a specification: sequential components under `||` and the operators."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from merc._core.lattice import PROCESS
+from merc._core.pool import BINDER, FALSE, TRUE
+from merc.alphabets.labels import Labels, Summary
+from merc.errors import LimitError
+from merc.limits import MAX_COMPONENTS
+from merc.linear.calls import Calls, Environment
+from merc.linear.context import Context
+from merc.model import forms
+from merc.model.network import Operated, Parallel, Tree
+
+
+class Leaf(NamedTuple):
+    term: int
+    environment: Environment
+    name: str
+
+
+class Structure:
+    """Unfolds calls that lead to `||`. A family of processes unfolds as far as its conditions are closed."""
+
+    def __init__(self, context: Context, calls: Calls) -> None:
+        self.context = context
+        self.calls = calls
+        self.pool = context.pool
+        self.leaves: list[Leaf] = []
+        self._networks = calls.leading_to(forms.PARALLEL)
+        self._is_network: dict[int, bool] = {}
+        self._entered: set[tuple[object, ...]] = set()
+        self.tree = self._tree(calls.initial, {}, "P")
+
+    def _tree(self, term: int, environment: Environment, name: str) -> Tree:
+        parts: list[Tree] = []
+        self._add(term, environment, name, parts)
+        return parts[0] if len(parts) == 1 else Parallel(parts, self._first_parallel(term))
+
+    def _first_parallel(self, term: int) -> int:
+        seen = set()
+        while self.calls.is_call(term) and term not in seen:
+            seen.add(term)
+            term = self.calls.bodies[self.calls.model.callee(term)]
+        return term
+
+    def _add(self, term: int, environment: Environment, name: str, parts: list[Tree]) -> None:
+        model = self.context.model
+        kind, tag, operands = self.pool.parts(term)
+        if self.calls.is_call(term):
+            name = model.process_name(model.callee(term))
+            if model.callee(term) in self._networks:
+                self._unfold(term, environment, name, parts)
+                return
+        elif kind > BINDER and tag == forms.OPERATOR:
+            parts.append(Operated(model.operator(operands[0]), self._tree(operands[1], environment, name), term))
+            return
+        elif kind > BINDER and tag == forms.PARALLEL:
+            for operand in operands:
+                self._add(operand, environment, name, parts)
+            return
+        elif kind > BINDER and tag in (forms.CONDITION, forms.CHOICE) and self._leads_to_parallel(term):
+            branches = list(self._branches(term, environment)) or [self.pool.form(forms.DELTA, (), PROCESS)]
+            if len(branches) == 1 and branches[0] != term:
+                self._add(branches[0], environment, name, parts)
+                return
+        if len(self.leaves) == MAX_COMPONENTS:
+            notes = ["if a process keeps starting others, bound it with a condition on closed data"]
+            raise LimitError.at("component-limit", model.source, model.locate(term), notes, limit=MAX_COMPONENTS)
+        parts.append(len(self.leaves))
+        self.leaves.append(Leaf(term, environment, name))
+
+    def _unfold(self, call: int, environment: Environment, name: str, parts: list[Tree]) -> None:
+        symbol, environment = self.calls.enter(call, environment)
+        environment = dict(zip(environment, self.context.simplifier.simplify_all(environment.values())))
+        key = (symbol, *environment.items())
+        if key in self._entered or len(self._entered) > MAX_COMPONENTS:
+            notes = ["bound the recursion with a condition on closed data, as in `(i < N) -> (P(i) || Q(i + 1)) <> P(i)`"]
+            raise self.context.refusal("unbounded-spawning", call, notes, name=name)
+        self._entered.add(key)
+        self._add(self.calls.bodies[symbol], environment, name, parts)
+        self._entered.remove(key)
+
+    def _leads_to_parallel(self, term: int) -> bool:
+        if term not in self._is_network:
+            self._is_network[term] = self.calls.reaches(term, forms.PARALLEL, self._networks)
+        return self._is_network[term]
+
+    def _branches(self, term: int, environment: Environment) -> Iterator[int]:
+        """The alternatives that closed conditions leave."""
+        kind, tag, operands = self.pool.parts(term)
+        truth = None
+        if kind > BINDER and tag == forms.CONDITION:
+            condition = self.pool.substitute(operands[0], environment)
+            if self.pool.is_closed(condition):
+                model = self.context.model
+                truth = self.context.machine.value(condition, lambda: (model.source, model.locate(term)))
+        if truth in (TRUE, FALSE) or (kind > BINDER and tag == forms.CHOICE):
+            for branch in operands if truth is None else operands[1:2] if truth == TRUE else operands[2:]:
+                yield from self._branches(branch, environment)
+        else:
+            yield term
+
+
+def without_inert_operators(tree: Tree, labels: Labels, leaves: list[Summary]) -> tuple[Tree, Summary]:
+    """Drop the operators that provably do nothing."""
+    if isinstance(tree, int):
+        return tree, leaves[tree]
+    if isinstance(tree, Parallel):
+        parts = [without_inert_operators(part, labels, leaves) for part in tree.parts]
+        return Parallel([part for part, _ in parts], tree.term), labels.together([summary for _, summary in parts])
+    operand, summary = without_inert_operators(tree.operand, labels, leaves)
+    if labels.does_nothing(tree.operator, summary):
+        return operand, summary
+    return tree._replace(operand=operand), labels.apply(tree.operator, summary)

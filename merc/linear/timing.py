@@ -1,0 +1,53 @@
+"""Time in a network: a step can happen at time t only if every other component can wait until t."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from merc._core.lattice import BOOL, REAL
+from merc._core.pool import EXISTS, NO_TERM, TRUE
+from merc.linear.components import Component
+from merc.linear.context import Context, distinct
+from merc.model.linear import Step
+from merc.model.logic import conjunction, disjunction
+
+
+def constrain(context: Context, components: Sequence[Component], steps: list[Step]) -> tuple[list[Step], list[Step]]:
+    """The steps with their waiting conditions, and the deadlocks that say how long time can pass."""
+    if len(components) == 1:
+        return steps, _not_implied(components[0].deadlocks, steps)
+    now = context.pool.variable(context.fresh("t"), REAL)
+    waits = [(component.start.mask, _can_wait(context, component, now)) for component in components]
+    waits = [(mask, wait) for mask, wait in waits if wait != TRUE]
+    constrained = []
+    for step in steps:
+        step = step.copy()
+        needed = [wait for mask, wait in waits if not mask & step.mask]
+        if step.time == NO_TERM and now in context.pool.free_in(needed):
+            step.variables, step.time = (*step.variables, now), now
+        step.conjuncts += context.pool.substitute_all(needed, {} if step.time == NO_TERM else {now: step.time})
+        constrained.append(context.simplified(step))
+    idle = Step((now,), tuple([wait for _, wait in waits]), (), {}, NO_TERM, now)
+    if now not in context.pool.free_in(idle.conjuncts):
+        idle.variables, idle.time = (), NO_TERM
+    return list(filter(None, constrained)), list(filter(None, [context.simplified(idle)]))
+
+
+def _can_wait(context: Context, component: Component, now: int) -> int:
+    pool = context.pool
+    for_ever = {s.conjuncts for s in component.deadlocks if s.time == NO_TERM and not s.variables}
+    if () in for_ever or (component.points and for_ever.issuperset((point,) for point in component.points)):
+        return TRUE
+    ways = []
+    for stall in component.deadlocks:
+        if len(stall.conjuncts) > 1 and stall.conjuncts[:1] in for_ever:
+            continue
+        in_time = [] if stall.time == NO_TERM else [pool.call("<=", BOOL, now, stall.time)]
+        ways.append(pool.bind(EXISTS, stall.variables, conjunction(pool, [*stall.conjuncts, *in_time])))
+    return context.simplifier.simplify(disjunction(pool, ways))
+
+
+def _not_implied(deadlocks: list[Step], steps: list[Step]) -> list[Step]:
+    """Time can pass until an action is due, so that needs no deadlock of its own."""
+    due = {(step.variables, step.conjuncts, step.time) for step in steps}
+    return distinct([stall for stall in deadlocks if (stall.variables, stall.conjuncts, stall.time) not in due])

@@ -1,0 +1,1 @@
+"""What the type checker produces: declarations, and terms in a pool."""

@@ -1,0 +1,140 @@
+"""A checked data specification."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, LIST, NAMED, POS, REAL, SET
+from merc._core.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, Pool
+from merc.source import Span
+
+FREE_CONSTRUCTOR = CONSTRUCTOR | VALUE
+_EMPTY = {LIST: "[]", FSET: "{}", FBAG: "{:}"}
+
+
+class Variant(NamedTuple):
+    """One alternative of a structured sort. A projection or recogniser that has no name is NO_TERM."""
+
+    constructor: int
+    projections: tuple[int, ...] = ()
+    recogniser: int = NO_TERM
+
+
+class Equation(NamedTuple):
+    condition: int
+    left: int
+    right: int
+    span: Span | None = None
+
+
+def fresh_name(wanted: str, *taken: Container[str]) -> str:
+    name, number = wanted, 0
+    while any(name in names for names in taken):
+        number += 1
+        name = f"{wanted}{number}"
+    return name
+
+
+class Data:
+    """The user's sorts, functions and equations. The system specification is kept apart."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self.sort_names: dict[str, int] = {}  # every declared name, aliases included
+        self.structs: dict[int, list[Variant]] = {}
+        self.constructors: dict[int, list[int]] = {}  # those under `cons`, by their sort
+        self.mappings: list[int] = []
+        self.equations: list[Equation] = []
+        self.functions: dict[str, list[int]] = {}  # every symbol above, by name
+        self._defaults: dict[int, int] = {}
+        self._simplest: dict[int, int] = {}
+
+    def extended(self) -> Data:
+        """A copy to which sorts and functions can be added."""
+        copy = Data(self.pool)
+        copy.sort_names = dict(self.sort_names)
+        copy.structs = dict(self.structs)
+        copy.constructors = self.constructors
+        copy.mappings = list(self.mappings)
+        copy.equations = self.equations
+        copy.functions = dict(self.functions)
+        return copy
+
+    def constructors_of(self, sort: int) -> list[int]:
+        return [variant.constructor for variant in self.structs.get(sort, ())] + self.constructors.get(sort, [])
+
+    def simplest_constructors(self) -> dict[int, int]:
+        """For each sort with constructors that has a value, a constructor that leads to one."""
+        sorts, pool = self.pool.sorts, self.pool
+        built = self.structs | self.constructors
+        waiting_for: dict[int, list[int]] = defaultdict(list)
+        missing = {}
+        for constructor in (c for sort in built for c in self.constructors_of(sort)):
+            needs = {self._final_result(sort) for sort in sorts.domain(pool.sort(constructor))}
+            needs = {sort for sort in needs if sort in self.structs or sort in self.constructors}
+            missing[constructor] = len(needs)
+            for sort in needs:
+                waiting_for[sort].append(constructor)
+        simplest = {}
+        ready = [constructor for constructor, count in missing.items() if count == 0]
+        for constructor in ready:
+            if (sort := sorts.result(pool.sort(constructor))) not in simplest:
+                simplest[sort] = constructor
+                for other in waiting_for[sort]:
+                    missing[other] -= 1
+                    if missing[other] == 0:
+                        ready.append(other)
+        return simplest
+
+    def _final_result(self, sort: int) -> int:
+        while self.pool.sorts.kind(sort) == FUNCTION:
+            sort = self.pool.sorts.result(sort)
+        return sort
+
+    def default(self, sort: int, taken: Container[str]) -> int:
+        """A closed term of a sort. For a sort with no constructors, this declares a constant with a new name."""
+        if sort not in self._defaults:
+            self._defaults[sort] = self._make_default(sort, taken)
+        return self._defaults[sort]
+
+    def _make_default(self, sort: int, taken: Container[str]) -> int:
+        pool, sorts = self.pool, self.pool.sorts
+        kind = sorts.kind(sort)
+        if sort <= REAL:
+            return FALSE if sort == BOOL else pool.number(int(sort == POS), sort)
+        if kind in _EMPTY:
+            return pool.symbol(_EMPTY[kind], sort, BUILTIN | FREE_CONSTRUCTOR)
+        if kind in (SET, BAG):
+            finite = sorts.container(FSET if kind == SET else FBAG, *sorts.arguments(sort))
+            return pool.call("@toSet" if kind == SET else "@toBag", sort, self.default(finite, taken))
+        if kind == FUNCTION:
+            variables = [pool.variable(f"x@{i}", s) for i, s in enumerate(sorts.domain(sort))]
+            return pool.bind(LAMBDA, variables, self.default(sorts.result(sort), taken))
+        if self.constructors_of(sort):
+            if sort not in self._simplest:
+                self._simplest = self.simplest_constructors()
+            constructor = self._simplest[sort]
+            return pool.apply(constructor, [self.default(s, taken) for s in sorts.domain(pool.sort(constructor))])
+        constant = self.declare(fresh_name(f"some{sorts.name(sort)}", taken), sort)
+        self.mappings.append(constant)
+        return constant
+
+    def declare(self, name: str, sort: int, flags: int = 0) -> int:
+        symbol = self.pool.symbol(name, sort, flags)
+        overloads = self.functions.get(name, [])
+        if symbol not in overloads:
+            self.functions[name] = [*overloads, symbol]
+        return symbol
+
+
+def sorts_within(pool: Pool, sorts: Iterable[int]) -> dict[int, None]:
+    """The sorts and all sorts that they are made of, as keys."""
+    found = dict.fromkeys(sorts)
+    queue = list(found)
+    for sort in queue:
+        if pool.sorts.kind(sort) != NAMED:
+            queue += [part for part in pool.sorts.arguments(sort) if part not in found]
+            found.update(dict.fromkeys(pool.sorts.arguments(sort)))
+    return found

@@ -1,0 +1,23 @@
+"""Connectives over any number of terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from merc._core.lattice import BOOL
+from merc._core.pool import FALSE, TRUE, Pool
+
+
+def conjunction(pool: Pool, terms: Sequence[int]) -> int:
+    return _connect(pool, "&&", terms) if terms else TRUE
+
+
+def disjunction(pool: Pool, terms: Sequence[int]) -> int:
+    return _connect(pool, "||", terms) if terms else FALSE
+
+
+def _connect(pool: Pool, connective: str, terms: Sequence[int]) -> int:
+    result = terms[-1]
+    for term in terms[-2::-1]:
+        result = pool.call(connective, BOOL, term, result)
+    return result

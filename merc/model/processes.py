@@ -1,0 +1,60 @@
+"""A checked process specification."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from merc._core.lattice import PROCESS
+from merc._core.pool import BINDER, FORM, NO_TERM, Pool
+from merc.model import forms
+from merc.model.data import Data
+from merc.source import Source, Span
+
+
+class Operator(NamedTuple):
+    """`allow`, `block`, `hide`, `rename` or `comm` with its set. Each item is some names, and any result's name."""
+
+    kind: str
+    items: tuple[tuple[tuple[str, ...], str], ...]
+
+    def set_text(self) -> str:
+        """The set in mCRL2's spelling."""
+        return "{" + ", ".join("|".join(names) + (result and f" -> {result}") for names, result in self.items) + "}"
+
+
+class Definition(NamedTuple):
+    parameters: tuple[int, ...]
+    body: int
+
+
+class Processes:
+    """Actions, global variables, process equations and the initial process, over checked data."""
+
+    def __init__(self, data: Data, source: Source) -> None:
+        self.data = data
+        self.source = source
+        self.actions: list[int] = []
+        self.globals: list[int] = []
+        self.definitions: dict[int, Definition] = {}
+        self.operators: list[Operator] = []
+        self.initial = NO_TERM
+        self.locate: Callable[[int], Span | None] = lambda term: None  # where a term first stands in the source
+
+    @property
+    def pool(self) -> Pool:
+        return self.data.pool
+
+    def process_name(self, symbol: int) -> str:
+        # Equations that differ only in their parameters' names get a suffix.
+        return self.pool.name(symbol).partition("@")[0]
+
+    def operator(self, number: int) -> Operator:
+        return self.operators[self.pool.fraction(number)[0]]
+
+    def callee(self, term: int) -> int:
+        """The process that a term calls, or NO_TERM if it is no call."""
+        kind, tag, operands = self.pool.parts(term)
+        if kind == FORM and tag == forms.ASSIGNMENT_CALL:
+            return self.pool.head(operands[-1])
+        return self.pool.head(term) if kind < BINDER and self.pool.sort(term) == PROCESS else NO_TERM

@@ -1,0 +1,240 @@
+"""Terms as mCRL2 text.
+
+Widenings are left out, except where a reader would then choose another overload, or mCRL2 could not put them back.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from merc._core.lattice import ACTION, BAG, BOOL, FUNCTION, INT, NAT, POS, REAL, SET
+from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
+from merc.model.data import Data, fresh_name
+from merc.model.sort_text import sort_text
+from merc.numerals import numeral
+from merc.syntax import precedence
+from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
+
+# The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
+NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
+
+_NUMERIC = ("Pos", "Nat", "Int", "Real")
+_WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
+_QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
+_LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}
+_Text = tuple[str, int]  # with its level of precedence
+
+
+def abbreviated(data: Data, term: int) -> str:
+    """For a message."""
+    pool = data.pool
+    if pool.size(term) > 2000:
+        return f"{pool.name(term)}(...)"
+    text = TermPrinter(data, exact=False).text(term)
+    return text if len(text) <= 160 else text[:157] + "..."
+
+
+class TermPrinter:
+    """With `exact`, the text reads back as the same term. Without, values look as they do in mCRL2's output.
+
+    Variables that differ get names that differ, since mCRL2 lets none hide one of another sort.
+    """
+
+    def __init__(self, data: Data, *, exact: bool, internal: bool = False, actions: Iterable[int] = ()) -> None:
+        self.data = data
+        self.pool = pool = data.pool
+        self.exact = exact
+        self.internal = internal  # show the internal functions, rather than their notations
+        self._texts: dict[int, _Text] = {}
+        self._sorts: dict[int, str] = {}
+        self._in_scope: dict[str, int] = {}
+        self._overloaded: set[int] = set()
+        if exact:
+            rivals: dict[tuple[str, int, bool], list[int]] = {}
+            overloads = (symbol for symbols in data.functions.values() if len(symbols) > 1 for symbol in symbols)
+            for symbol in (*overloads, *actions):
+                sort = pool.sort(symbol)
+                key = pool.name(symbol), len(pool.sorts.domain(sort)), pool.sorts.result(sort) == ACTION
+                rivals.setdefault(key, []).append(symbol)
+            self._overloaded = {symbol for symbols in rivals.values() if len(symbols) > 1 for symbol in symbols}
+
+    def text(self, term: int, least: int = 0) -> str:
+        text, level = self._texts.get(term) or self._remember(term)
+        return text if level >= least else f"({text})"
+
+    def sort(self, sort: int) -> str:
+        if sort not in self._sorts:
+            self._sorts[sort] = sort_text(self.pool.sorts, sort)
+        return self._sorts[sort]
+
+    def declarations(self, variables: Iterable[int]) -> str:
+        return ", ".join([f"{self.text(variable)}: {self.sort(self.pool.sort(variable))}" for variable in variables])
+
+    def forget_variables(self) -> None:
+        """Start a part of the text that shares no variables with the earlier parts."""
+        self._texts, self._in_scope = {}, {}
+
+    def _remember(self, term: int) -> _Text:
+        kind, head, arguments = self.pool.parts(term)
+        if kind == APPLICATION:
+            found = self._application(term, head, arguments)
+        elif kind == VARIABLE:
+            found = self._variable(term), ATOM
+        elif kind == SYMBOL:
+            found = self.pool.name(term), ATOM
+        elif kind == NUMBER:
+            found = self._number(term)
+        else:
+            body = self._typed(arguments[-1], precedence.BINDER) if head == LAMBDA else self.text(arguments[-1], precedence.BINDER)
+            found = f"{_QUANTIFIERS[head]} {self.declarations(arguments[:-1])}. {body}", precedence.BINDER
+        self._texts[term] = found
+        return found
+
+    def _variable(self, variable: int) -> str:
+        name = self.pool.name(variable).partition("@")[0]
+        if name in self._in_scope or name in self.data.functions:
+            name = fresh_name(name, self._in_scope, self.data.functions)
+        self._in_scope[name] = variable
+        return name
+
+    def _number(self, term: int) -> _Text:
+        numerator, denominator = self.pool.fraction(term)
+        if denominator != 1:
+            return f"{numeral(numerator)} / {numeral(denominator)}", INFIX["/"][0]
+        return numeral(numerator), ATOM if numerator >= 0 else PREFIX
+
+    def _application(self, term: int, head: int, arguments: tuple[int, ...]) -> _Text:
+        pool, text = self.pool, self.text
+        if pool.flags(head) & BUILTIN:
+            return self._builtin(term, pool.name(head), arguments)
+        if pool.kind(head) == BINDER and self.exact:
+            *variables, body = pool.arguments(head)
+            definitions = [f"{text(v)} = {self._typed(a, precedence.BINDER)}" for v, a in zip(variables, arguments)]
+            return f"{text(body)} whr {', '.join(definitions)} end", precedence.WHERE
+        shown = map(self._typed if head in self._overloaded else text, arguments)
+        call = f"{text(head, POSTFIX)}({', '.join(shown)})"
+        return call, POSTFIX
+
+    def _builtin(self, term: int, name: str, arguments: tuple[int, ...]) -> _Text:
+        pool, text = self.pool, self.text
+        first = arguments[0]
+        if self.internal and name not in INFIX and name not in ("!", "#"):
+            return f"{name}({', '.join(map(text, arguments))})", POSTFIX
+        if name in _LITERALS:
+            return self._literal(term, name)
+        if name in INFIX and len(arguments) == 2:
+            return self._chain(term, name)
+        if name in _WIDENINGS:
+            is_curried = pool.kind(first) == APPLICATION and pool.kind(pool.head(first)) != SYMBOL
+            if name[0] == "@" or not (self.exact and (is_curried or pool.head(first) in self._overloaded)):
+                return self._texts.get(first) or self._remember(first)
+        elif name == "!" and pool.name(first) == "==" and pool.kind(first) == APPLICATION:
+            level, left, right = INFIX["!="]
+            a, b = pool.arguments(first)
+            return f"{text(a, left)} != {text(b, right)}", level
+        elif name in ("!", "-", "#"):
+            return name + text(first, PREFIX), PREFIX
+        elif name in ("@update", "@store", "@stored"):
+            return f"{text(first, POSTFIX)}[{text(arguments[1])} -> {text(arguments[2])}]", POSTFIX
+        elif name in ("@setOf", "@bagOf", "@set", "@bag"):
+            return self._comprehension(term, arguments)
+        return f"{name}({', '.join(map(text, arguments))})", POSTFIX
+
+    def _chain(self, term: int, name: str) -> _Text:
+        """Follow a chain of one level in a loop, which keeps time and memory linear in its length."""
+        pool = self.pool
+        level, left, right = INFIX[name]
+        to_the_left = left == level
+        parts = []
+        while True:
+            a, b = pool.arguments(term)
+            parts += (self.text(b, right), name) if to_the_left else (self.text(a, left), name)
+            term = a if to_the_left else b
+            while pool.name(term) in _WIDENINGS and pool.name(inner := pool.arguments(term)[0]) in INFIX:
+                term = inner
+            name = pool.name(term)
+            if name not in INFIX or INFIX[name][0] != level or len(pool.arguments(term)) != 2:
+                break
+        parts.append(self.text(term, level))
+        return " ".join(reversed(parts) if to_the_left else parts), level
+
+    def _literal(self, term: int, name: str, *, typed: bool = False) -> _Text:
+        pool = self.pool
+        empty = _LITERALS[name]
+        items = []
+        while _LITERALS.get(pool.name(term)) == empty:
+            element, *count, term = pool.arguments(term)
+            least = precedence.BINDER if empty != "[]" or pool.is_value(term) else INFIX["|>"][1]
+            shown = self._typed(element, least) if typed else self.text(element, least)
+            items.append(f"{shown}: {self.text(count[0], least)}" if count else shown)
+        listed = f"{empty[0]}{', '.join(items)}{empty[-1]}"
+        if pool.name(term) == empty:
+            return listed, ATOM
+        if empty == "[]":
+            return " |> ".join([*items, self.text(term, INFIX["|>"][2])]), INFIX["|>"][0]
+        return f"{listed} + {self.text(term, INFIX['+'][2])}", INFIX["+"][0]
+
+    def _comprehension(self, term: int, arguments: tuple[int, ...]) -> _Text:
+        pool = self.pool
+        function, *rest = arguments
+        if pool.name(function) in ("@nothing", "@never"):
+            return self.text(rest[0]), ATOM
+        if pool.name(function) == "@everything":
+            return "!" + self.text(rest[0], PREFIX), PREFIX
+        is_lambda = pool.kind(function) == BINDER
+        element = pool.arguments(function)[0] if is_lambda else pool.variable("x@", *pool.sorts.arguments(pool.sort(term)))
+        body = self._applied(function, element)
+        if rest and pool.arguments(rest[0]):
+            if pool.sorts.kind(pool.sort(term)) == SET:
+                body = pool.call("!=", BOOL, body, pool.call("in", BOOL, element, rest[0]))
+            else:
+                body = pool.call("+", NAT, body, pool.call("count", NAT, element, rest[0]))
+        return f"{{ {self.declarations([element])} | {self.text(body)} }}", ATOM
+
+    def _applied(self, function: int, element: int) -> int:
+        pool = self.pool
+        parts = pool.arguments(function)
+        if pool.kind(function) == BINDER:
+            return pool.substitute(parts[1], {parts[0]: element})
+        if pool.name(function) in ("@not", "@or"):
+            return pool.call("!" if len(parts) == 1 else "||", BOOL, *(self._applied(part, element) for part in parts))
+        return pool.apply(function, [element])
+
+    # Showing a term's sort
+
+    def _typed(self, term: int, least: int = 0) -> str:
+        """The text of a term, such that it has the term's sort wherever it stands."""
+        if not self.exact or self._shows_sort(term):
+            return self.text(term, least)
+        pool, sort, name = self.pool, self.pool.sort(term), self.pool.name(term)
+        if pool.kind(term) == NUMBER:
+            numerator = pool.fraction(term)[0]
+            own = "Pos" if numerator > 0 else "Nat" if numerator == 0 else "Int"
+            return f"{own}2{self.sort(sort)}({self.text(term)})"
+        if name in _WIDENINGS and name[0] != "@":
+            return f"{name}({self.text(pool.arguments(term)[0])})"
+        if name in _LITERALS:
+            text, level = self._literal(term, name, typed=True)
+            return text if level >= least else f"({text})"
+        identity = pool.variable("x@typed", sort)
+        return f"(lambda {self.declarations([identity])}. {self.text(identity)})({self.text(term)})"
+
+    def _shows_sort(self, term: int) -> bool:
+        pool, sort = self.pool, self.pool.sort(term)
+        kind, head, arguments = pool.parts(term)
+        if kind == NUMBER:
+            numerator, denominator = pool.fraction(term)
+            return sort == (REAL if denominator != 1 else POS if numerator > 0 else NAT if numerator == 0 else INT)
+        if kind in (VARIABLE, BINDER) or sort == BOOL or not pool.flags(pool.head(term)) & BUILTIN:
+            return kind != SYMBOL or pool.sorts.kind(sort) != FUNCTION or len(self.data.functions[pool.name(term)]) == 1
+        name = pool.name(head if kind == APPLICATION else term)
+        if kind == SYMBOL or name in _WIDENINGS or name in _LITERALS:
+            return False
+        if name == "if":
+            return self._shows_sort(arguments[1]) or self._shows_sort(arguments[2])
+        if sort > REAL and pool.sorts.kind(sort) not in range(FUNCTION, BAG + 1):
+            return True
+        if name in ("+", "*", "-") and sort in (NAT, INT, REAL) and pool.size(term) < 100:
+            return all(map(self._shows_sort, arguments)) or (sort == REAL and any(map(self._shows_sort, arguments)))
+        is_fixed = name in ("#", "mod", "count", "/", "floor", "ceil", "round", "sqrt") or name[:-3].endswith("2")
+        return is_fixed or (pool.size(term) < 100 and self._shows_sort(arguments[0]) and name not in ("min", "max"))

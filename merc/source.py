@@ -1,0 +1,50 @@
+"""Input text, and places in it."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """The characters from offset `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+
+
+class Source:
+    """A text and the name that messages give it."""
+
+    def __init__(self, text: str, name: str = "<text>") -> None:
+        self.text = text
+        self.name = name
+        self.lock = _thread.RLock()  # for all work on what was made from this text, which shares one pool of terms
+        self._line_starts: list[int] = []
+
+    @classmethod
+    def decode(cls, content: bytes, name: str | os.PathLike[str]) -> Source:
+        # The language is ASCII, so other encodings can only differ in comments, which are skipped.
+        return cls(content.decode("utf-8-sig", "surrogateescape"), os.fspath(name))
+
+    @property
+    def line_starts(self) -> list[int]:
+        if not self._line_starts:
+            self._line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", self.text))]
+        return self._line_starts
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, both counted from 1."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line_span(self, line: int) -> Span:
+        """Where a line stands, without its line end."""
+        start = self.line_starts[line - 1]
+        end = self.line_starts[line] if line < len(self.line_starts) else len(self.text)
+        while end > start and self.text[end - 1] in "\r\n":
+            end -= 1
+        return Span(start, end)

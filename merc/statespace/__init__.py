@@ -1,0 +1,1 @@
+"""State spaces: exploring, combining and storing them."""

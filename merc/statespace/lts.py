@@ -1,0 +1,139 @@
+"""A labelled transition system."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from merc._core.transitions import Column, Transitions
+from merc.errors import Error
+from merc.formats.files import write_whole
+from merc.source import Source
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+Distribution = tuple[tuple[int, "Fraction"], ...]
+TERMINATE = "Terminate"
+
+
+def _array(column: Column) -> NDArray[np.int32]:
+    import numpy as np  # takes longer than exploring a small model, and the command needs none of it
+
+    return np.frombuffer(column, dtype=np.int32) if len(column) else np.zeros(0, np.int32)
+
+
+class LTS:
+    """States are numbered from 0. Transition i goes from `source[i]` to `target[i]`, with `labels[label[i]]`.
+
+    In a probabilistic system, a negative `target[i]` or `initial` stands for `distributions[-1 - target[i]]`.
+    """
+
+    def __init__(
+        self,
+        transitions: Transitions,
+        labels: tuple[str, ...],
+        states: int,
+        explored: int,
+        initial: int = 0,
+        distributions: tuple[Distribution, ...] = (),
+    ) -> None:
+        self._transitions = transitions
+        self._labels = labels
+        self._states = states
+        self._explored = explored
+        self._initial = initial
+        self._distributions = distributions
+
+    @property
+    def states(self) -> int:
+        """The number of states."""
+        return self._states
+
+    @property
+    def transitions(self) -> int:
+        """The number of transitions."""
+        return len(self._transitions.label)
+
+    @property
+    def explored(self) -> int:
+        """The states below this number have all their transitions."""
+        return self._explored
+
+    @property
+    def is_complete(self) -> bool:
+        """False if `max_states` or `max_depth` cut the search off."""
+        return self._explored == self._states
+
+    @property
+    def initial(self) -> int:
+        return self._initial
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._labels
+
+    @property
+    def distributions(self) -> tuple[Distribution, ...]:
+        """Each is a tuple of (state, probability)."""
+        return self._distributions
+
+    @property
+    def source(self) -> NDArray[np.int32]:
+        return self._source
+
+    @cached_property
+    def _source(self) -> NDArray[np.int32]:
+        import numpy as np
+
+        counts = np.diff(_array(self._transitions.first))
+        source = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+        source.flags.writeable = False
+        return source
+
+    @property
+    def label(self) -> NDArray[np.int32]:
+        return _array(self._transitions.label)
+
+    @property
+    def target(self) -> NDArray[np.int32]:
+        return _array(self._transitions.target)
+
+    @cached_property
+    def _deadlocks(self) -> tuple[Column, list[int]]:
+        supports = [[state for state, _ in distribution] for distribution in self._distributions]
+        initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
+        termination = self._labels.index(TERMINATE) if TERMINATE in self._labels else -1
+        return self._transitions.find_deadlocks(self._states, self._explored, initial, supports, termination)
+
+    @property
+    def deadlocks(self) -> NDArray[np.int32]:
+        """The reachable states that can do nothing, nearest first. Successful termination is no deadlock."""
+        return _array(self._deadlocks[0])
+
+    def trace_to_deadlock(self) -> tuple[str, ...] | None:
+        """The labels on a shortest path to a deadlock; None if there is no deadlock."""
+        states, path = self._deadlocks
+        return tuple(self._labels[label] for label in path) if len(states) else None
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Store it as `.aut` or `.dot`, by the file's suffix."""
+        from merc.statespace.aut import FORMATS
+
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix not in FORMATS:
+            raise Error.at("unknown-format", Source("", os.fspath(path)), None, suffixes=" or ".join(FORMATS))
+        write_whole(path, FORMATS[suffix](self))
+
+    def summary(self) -> str:
+        """The numbers of states, transitions and deadlocks, and whether the search was cut off."""
+        counts = (self._states, "state"), (self.transitions, "transition"), (len(self._deadlocks[0]), "deadlock")
+        text = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
+        return text if self.is_complete else f"{text}; cut off, with {self._states - self._explored:,} not explored"
+
+    def __repr__(self) -> str:
+        return f"<LTS: {self.summary()}>"

@@ -1,0 +1,163 @@
+"""Sets the explorer kernel to work on a linear process."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from merc._core.explorer import Explorer
+from merc._core.lattice import BOOL, REAL
+from merc._core.pool import NO_TERM, NUMBER, TRUE, TUPLE
+from merc._core.simplifier import Simplifier
+from merc.errors import EvaluationError, LimitError
+from merc.limits import MAX_STATES
+from merc.model.linear import Linear, Step
+from merc.model.logic import conjunction
+from merc.model.term_text import NOTATIONS, TermPrinter
+from merc.statespace.lts import LTS, Distribution
+from merc.system.machine import Machine, Place
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+Progress = Callable[[int, int], None]
+Hints = Mapping[int, tuple[int, Collection[int]]]  # for a conjunct: a parameter, and the only values that can satisfy it
+_MOST_STATES = (1 << 31) - 2
+
+
+class Summand(NamedTuple):
+    """A step as the kernel takes it; see explorer.pxd."""
+
+    variables: tuple[int, ...]
+    guards: list[tuple[int, int]]
+    test: int
+    condition: int
+    label: int
+    updates: dict[int, int]
+    draws: tuple[int, ...]
+    density: int
+    possible: int
+    mask: int
+
+
+class Search:
+    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints = {}) -> None:
+        self.linear = linear
+        self.pool = linear.pool
+        self.hints = hints
+        self.progress = progress or (lambda explored, found: None)
+        data = linear.data.extended()
+        self.machine = Machine(data, linear.source)
+        self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
+        self._printer = TermPrinter(data, exact=False)
+        # The behaviour is the same for any values of the global variables.
+        self._globals = {g: data.default(self.pool.sort(g), data.functions) for g in linear.globals}
+        self._steps = [linear.start, *linear.steps]
+        self._parameters = dict.fromkeys(linear.parameters)
+        if any(step.time != NO_TERM for step in linear.steps):
+            self._add_clock()
+        self._labels: dict[str, int] = {}
+        self._actions: list[list[str]] = []
+        self._distributions: dict[Distribution, int] = {}
+        self._explorer = Explorer(self.machine.rewriter, list(self._parameters), linear.has_unions, self)
+
+    def _add_clock(self) -> None:
+        """A timed action must come after the one before it."""
+        now = self.pool.variable("now@clock", REAL)
+        self._parameters[now] = None
+        self._steps = [step.copy() for step in self._steps]
+        self._steps[0].updates = self._steps[0].updates | {now: self.pool.number(0, REAL)}
+        for step in self._steps:
+            if step.time != NO_TERM:
+                step.conjuncts += (self.pool.call("<", BOOL, now, step.time),)
+                step.updates = step.updates | {now: step.time}
+
+    def run(self, max_states: int | None, max_depth: int | None) -> LTS:
+        explorer = self._explorer
+        summands = [self._summand(step) for step in self._steps]
+        explorer.define(summands, *self._dispatch(summands))
+        most = MAX_STATES if max_states is None else min(max_states, _MOST_STATES)
+        depth = -1 if max_depth is None else min(max_depth, _MOST_STATES)
+        try:
+            initial, states, explored = self.machine.run(lambda: explorer.run(most, depth), self._place)
+            transitions = explorer.transitions
+        finally:
+            del self._explorer  # it refers back to this search, and holds all the states
+        if max_states is None and explored < states >= most:
+            notes = ["it may be infinite; `--max-states` or `--max-depth` gives a part of it, or lifts this limit"]
+            raise LimitError.at("state-limit", self.linear.source, None, notes, limit=most)
+        return LTS(transitions, tuple(self._labels), states, explored, initial, tuple(self._distributions))
+
+    def _summand(self, step: Step) -> Summand:
+        pool = self.pool
+        guards, others = [], []
+        for conjunct in pool.substitute_all(step.conjuncts, self._globals):
+            guard = self._guard(conjunct)
+            if guard[0] in self._parameters:
+                guards.append(guard)
+            else:
+                others.append(conjunct)
+        bound = set(step.variables)
+        test = conjunction(pool, [conjunct for conjunct in others if bound.isdisjoint(pool.free(conjunct))])
+        label = pool.form(TUPLE, (*step.actions, max(step.time, TRUE)))
+        label, density, *values = pool.substitute_all([label, max(step.density, TRUE), *step.updates.values()], self._globals)
+        possible = pool.call("!=", BOOL, density, pool.number(0, REAL)) if step.draws else NO_TERM
+        updates = dict(zip(step.updates, values))
+        density = density if step.draws else NO_TERM
+        return Summand(step.variables, guards, test, conjunction(pool, others), label, updates, step.draws, density, possible, step.mask)
+
+    def _dispatch(self, summands: list[Summand]) -> tuple[dict[tuple[int, int], list[int]], list[int]]:
+        """File each summand under its guard on the parameter that tells the most summands apart."""
+        positions = {parameter: position for position, parameter in enumerate(self._parameters)}
+        spread = Counter(parameter for parameter, _ in {guard for summand in summands for guard in summand.guards})
+        cases = defaultdict(list)
+        unguarded = []
+        for number, (summand, step) in enumerate(zip(summands[1:], self._steps[1:]), 1):
+            options = [(parameter, [value]) for parameter, value in sorted(summand.guards, key=lambda g: -spread[g[0]])]
+            hinted = [self.hints[conjunct] for conjunct in step.conjuncts if conjunct in self.hints]
+            for parameter, values in (options + sorted(hinted, key=lambda hint: len(hint[1])))[:1]:
+                for value in values:
+                    cases[positions[parameter], value].append(number)
+                break
+            else:
+                unguarded.append(number)
+        return dict(cases), unguarded
+
+    def _place(self) -> Place:
+        step = self._steps[self._explorer.current]
+        places = (self.linear.locate(term) for term in (step.origin, *step.conjuncts) if term != NO_TERM)
+        return self.linear.source, next(filter(None, places), None)
+
+    # What the kernel asks for
+
+    def label(self, term: int) -> int:
+        *actions, time = self.pool.arguments(term)
+        for value in (argument for action in actions for argument in self.pool.arguments(action)):
+            self.machine.require_value(value, self._place, strict=False)
+        return self._label(list(map(self._printer.text, actions)), "" if time == TRUE else f" @ {self._printer.text(time)}")
+
+    def merge_labels(self, a: int, b: int) -> int:
+        return self._label(self._actions[a] + self._actions[b], "")
+
+    def _label(self, actions: list[str], time: str) -> int:
+        text = ("|".join(sorted(actions)) or "tau") + time
+        if text not in self._labels:
+            self._labels[text] = len(self._labels)
+            self._actions.append(actions)
+        return self._labels[text]
+
+    def distribution(self, branches: list[tuple[int, int]]) -> int:
+        from fractions import Fraction
+
+        chances: dict[int, Fraction] = defaultdict(Fraction)
+        for state, term in branches:
+            if self.pool.kind(term) != NUMBER:
+                self.machine.require_value(term, self._place, strict=True)
+            chances[state] += Fraction(*self.pool.fraction(term))
+        if sum(chances.values()) != 1 or min(chances.values()) < 0:
+            reason = f"add up to {sum(chances.values())}, not 1" if sum(chances.values()) != 1 else "include a negative one"
+            raise EvaluationError.at("bad-distribution", *self._place(), reason=reason)
+        if len(chances) == 1:
+            return next(iter(chances))
+        return -1 - self._distributions.setdefault(tuple(sorted(chances.items())), len(self._distributions))

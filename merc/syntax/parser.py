@@ -1,0 +1,54 @@
+"""Parses text with the tables that Lark computed from grammar.lark."""
+
+from __future__ import annotations
+
+import marshal
+import os
+from functools import cache, partial
+
+from merc._core.driver import Driver, TooDeep
+from merc.errors import Diagnostic, LimitError, ParseError
+from merc.limits import MAX_NESTING, MAX_TEXT
+from merc.source import Source
+from merc.syntax.tree import Node
+
+
+@cache
+def _driver() -> Driver[Node]:
+    with open(os.path.join(os.path.dirname(__file__), "grammar.tables"), "rb") as tables:
+        return Driver(marshal.loads(tables.read()), partial(tuple.__new__, Node))
+
+
+@cache
+def keywords() -> frozenset[str]:
+    return frozenset(word for word in _driver().terminals if word.isalpha() and not word.isupper())
+
+
+def parse_leniently(
+    source: Source, start: str = "specification", *, internal: bool = False
+) -> tuple[Node, list[Diagnostic]]:
+    """The tree and its syntax errors. Each declaration that has one becomes a `broken` node.
+
+    `start` is a rule among STARTS in generate_tables.py. `internal` admits the names of the templates.
+    """
+    if len(source.text) > MAX_TEXT:
+        raise LimitError.at("size-limit", source, None, limit=MAX_TEXT >> 20)
+    try:
+        tree, faults = _driver().parse(source.text, start, MAX_NESTING, internal)
+    except TooDeep as place:
+        raise LimitError.at("nesting-limit", source, (place.args[0], place.args[1]), limit=MAX_NESTING) from None
+    errors = []
+    if faults:
+        from merc.syntax.faults import explain
+
+        errors = explain(source, start, faults)
+    if tree is None:
+        raise ParseError(errors)
+    return tree, errors
+
+
+def parse(source: Source, start: str = "specification", *, internal: bool = False) -> Node:
+    tree, errors = parse_leniently(source, start, internal=internal)
+    if errors:
+        raise ParseError(errors)
+    return tree

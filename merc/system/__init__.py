@@ -1,0 +1,1 @@
+"""The system specification: the equations of the built-in and structured sorts."""

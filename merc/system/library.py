@@ -1,0 +1,109 @@
+"""Finds the system equations for one function when it is needed, or assembles all for the sorts that occur."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
+from merc._core.pool import APPLICATION, BUILTIN, Pool
+from merc.check.builtins import Builtins
+from merc.model.data import Data, Equation, sorts_within
+from merc.system.groups import Group, bundled_template
+from merc.system.structs import COMPARISONS, Struct
+
+_BASIC = {BOOL: "bool", POS: "pos", NAT: "nat", INT: "int", REAL: "real"}
+_CONTAINERS = {LIST: "list", FSET: "fset", SET: "set", FBAG: "fbag", BAG: "bag"}
+
+
+class Assembly(NamedTuple):
+    sorts: list[int]
+    symbols: list[int]
+    equations: list[Equation]
+
+
+def root_symbol(pool: Pool, term: int) -> int:
+    """The f of f(x)(y)."""
+    while pool.kind(term) == APPLICATION:
+        term = pool.head(term)
+    return term
+
+
+class Library:
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.pool = data.pool
+        self.builtins = Builtins(data.pool)
+        self._groups: dict[tuple[str, tuple[int, ...]], Group] = {}
+        self._structs: dict[int, Struct] = {}
+
+    def equations_for(self, symbol: int) -> list[Equation]:
+        pool, name, sort = self.pool, self.pool.name(symbol), self.pool.sort(symbol)
+        first = next(iter(pool.sorts.domain(sort)), BOOL)
+        is_builtin = pool.flags(symbol) & BUILTIN
+        found = []
+        for template, scheme in self.builtins.with_templates(name) if is_builtin else ():
+            if binding := pool.sorts.bindings(pool.sort(scheme), sort):
+                found += self._group(template, binding).equations(name)
+        is_comparison = is_builtin and name in COMPARISONS
+        if first in self.data.structs:
+            if is_comparison or self._struct(first).defines(symbol):
+                found += self._struct(first).group(name if is_comparison else symbol).all_equations()
+        elif is_comparison:
+            found += [equation for group in self._groups_of(first) for equation in group.equations(name)]
+        return [equation for equation in found if root_symbol(pool, equation.left) == symbol]
+
+    def assemble(self, occurring: Iterable[int]) -> Assembly:
+        """Everything for the given sorts, and for the sorts that their functions and equations bring in."""
+        pool = self.pool
+        assembly = Assembly([], [], [])
+        seen: set[int] = set()
+        pending = [BOOL, *occurring]
+        while pending:
+            sorts = [sort for sort in sorts_within(pool, pending) if sort not in seen and not ACTION <= sort <= FORMULA]
+            seen.update(sorts)
+            pending = []
+            for sort in (sort for sort in sorts if not ACTION <= pool.sorts.result(sort) <= FORMULA):
+                groups = [self._group("comparison", (sort,)), *self._groups_of(sort)]
+                symbols = [symbol for group in groups for symbol in group.symbols()]
+                if sort in self.data.structs:
+                    symbols.append(self._struct(sort).index)
+                    groups += [self._struct(sort).group(part) for part in self._struct(sort).parts()]
+                equations = [equation for group in groups for equation in group.all_equations()]
+                assembly.sorts.append(sort)
+                assembly.symbols.extend(symbols)
+                assembly.equations.extend(equations)
+                terms = [*symbols, *(term for equation in equations for term in equation[:3])]
+                pending += [s for s in value_sorts(pool, terms) if pool.sorts.kind(s) != FUNCTION]
+        return assembly
+
+    def _groups_of(self, sort: int) -> Iterator[Group]:
+        kind, arguments = self.pool.sorts.kind(sort), self.pool.sorts.arguments(sort)
+        if sort in _BASIC:
+            yield self._group(_BASIC[sort], ())
+        elif kind in _CONTAINERS or (kind == FUNCTION and len(arguments) == 2):
+            yield self._group(_CONTAINERS.get(kind, "function"), arguments)
+
+    def _group(self, name: str, arguments: tuple[int, ...]) -> Group:
+        template = bundled_template(name)
+        header = template.tree.children[0]
+        parameters = [n.text for n in header.children[0].children[0].children] if header.text == "sort" else []
+        key = name, arguments[: len(parameters)]
+        if key not in self._groups:
+            self._groups[key] = Group(template, self.builtins, dict(zip(parameters, arguments)))
+        return self._groups[key]
+
+    def _struct(self, sort: int) -> Struct:
+        if sort not in self._structs:
+            self._structs[sort] = Struct(sort, self.data.structs[sort], self.builtins)
+        return self._structs[sort]
+
+
+def value_sorts(pool: Pool, terms: Iterable[int]) -> dict[int, None]:
+    """The sorts of the values in `terms`, and of what their functions take and give."""
+    found: dict[int, None] = {}
+    for term in pool.subterms(terms):
+        sort = pool.sort(term)
+        is_symbol = pool.head(term) == term and pool.name(term) and pool.is_closed(term)
+        found.update(dict.fromkeys((*pool.sorts.domain(sort), pool.sorts.result(sort)) if is_symbol else (sort,)))
+    return found
