@@ -30,7 +30,15 @@ if TYPE_CHECKING:
     from merc.api.system import Equation, SystemSpecification
     from merc.api.terms import Action, Application, Binder, Number, Symbol, Term, Variable
     from merc.check.typing_info import Typed, TypingInfo
-    from merc.errors import Diagnostic, Error, EvaluationError, LimitError, LinearisationError, ParseError, TypeCheckError
+    from merc.errors import (
+        Diagnostic,
+        Error,
+        EvaluationError,
+        LimitError,
+        LinearisationError,
+        ParseError,
+        TypeCheckError,
+    )
     from merc.source import Span
     from merc.statespace.lts import LTS
     from merc.syntax.tree import Node

@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from merc._core.pool import FORM, NO_TERM
+from merc._core.pool import NO_TERM
 from merc.alphabets.fold import Alphabets
 from merc.alphabets.labels import Labels
 from merc.check.checker import Checked, in_source_order
 from merc.check.operators import operator_items
 from merc.errors import Diagnostic, diagnose
-from merc.model import forms
-from merc.syntax.tree import Node
 
 _NEXT_OPERATOR = r"(?:\s|%[^\r\n]*)*+(=>|&&|\|\||==|!=|<=|>=)"
 
@@ -59,7 +57,9 @@ def _idle_actions(checked: Checked) -> Iterator[Diagnostic]:
     labels = Labels(pool, model.actions, limit=0)
     alphabets = Alphabets(model, labels)
     alphabets.of(model.initial)
-    nodes = {checked.walk.solver.term(index): checked.walk.solver.origins[index] for index in checked.walk.operator_places}
+    nodes = {
+        checked.walk.solver.term(index): checked.walk.solver.origins[index] for index in checked.walk.operator_places
+    }
     # An action that any set names was not forgotten.
     mentioned = {name for operator in model.operators for names, _ in operator.items for name in names}
     results = {result for operator in model.operators for _, result in operator.items}

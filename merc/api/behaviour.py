@@ -85,7 +85,9 @@ def combine(
         raise ValueError("there must be at least one state space to combine")
     sets = {"comm": comm, "block": block, "allow": allow, "hide": hide}
     operators = [parse_operator(kind, names) for kind, names in sets.items() if names is not None]
-    return guarded(lambda: Product(systems, operators).explore(max_states, max_depth, progress), Source("", "<combine>"))
+    return guarded(
+        lambda: Product(systems, operators).explore(max_states, max_depth, progress), Source("", "<combine>")
+    )
 
 
 def load_lts(path: str | os.PathLike[str]) -> LTS:

@@ -78,7 +78,9 @@ class LPS:
         return guarded(lambda: ProcessPrinter(self._linear).document(), self._linear.source)
 
     def __repr__(self) -> str:
-        return f"<LPS {self._linear.name}: {len(self._linear.parameters)} parameters, {len(self._linear.steps)} summands>"
+        return (
+            f"<LPS {self._linear.name}: {len(self._linear.parameters)} parameters, {len(self._linear.steps)} summands>"
+        )
 
     def _repr_markdown_(self) -> str:
         from merc.api.notebook import listing

@@ -24,7 +24,9 @@ class Network:
         lineariser = self._lineariser()
         for feature, is_used in lineariser.uses.items():
             if is_used:
-                raise LinearisationError.at("not-compositional", model.source, lineariser.first_use(feature), feature=feature)
+                raise LinearisationError.at(
+                    "not-compositional", model.source, lineariser.first_use(feature), feature=feature
+                )
         self._components = tuple(map(LPS, lineariser.separate()))
         self._tree = lineariser.tree
         self._termination = lineariser.terminate

@@ -28,7 +28,7 @@ class CheckedText:
 
     @property
     def kind(self) -> str:
-        """"process", "data", "pbes", "pres" or "formula"."""
+        """ "process", "data", "pbes", "pres" or "formula"."""
         return self._checked.kind
 
     @property
@@ -173,5 +173,7 @@ def process_model(specification: Specification) -> Checked:
         raise TypeError(f"expected a specification from merc.load or merc.loads, not {type(specification).__name__}")
     if specification.kind != "process":
         found = "a data specification" if specification.kind == "data" else f"a {specification.kind.upper()}"
-        raise TypeCheckError.at("wrong-kind", specification._source, None, found=found, wanted="a process specification")
+        raise TypeCheckError.at(
+            "wrong-kind", specification._source, None, found=found, wanted="a process specification"
+        )
     return specification._checked

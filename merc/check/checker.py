@@ -70,7 +70,9 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
         for (symbol, parameters), equation in zip(heads, equations)
         if (equation.kind == "process_equation") == (role == "process")
     ]
-    initial = [walk.body(NO_TERM, [], node) for node in declarations["init"] if role == "process" or node.kind == "instance"]
+    initial = [
+        walk.body(NO_TERM, [], node) for node in declarations["init"] if role == "process" or node.kind == "instance"
+    ]
     signature.resolver.check_well_founded()
     walk.solve()
     if not syntax_errors and not report.errors:

@@ -72,7 +72,9 @@ class Explainer:
 
     def _mismatch(self, index: int, sort: int, expected: str, notes: tuple[str, ...] = ()) -> None:
         node = self._node(index)
-        self.report.error("mismatch", node, [*notes, *self._advice(index, sort)], expected=expected, found=self._found(index))
+        self.report.error(
+            "mismatch", node, [*notes, *self._advice(index, sort)], expected=expected, found=self._found(index)
+        )
 
     def _advice(self, index: int, sort: int) -> list[str]:
         shape = min(self.solver.shapes(index))
@@ -135,7 +137,9 @@ class Explainer:
         sort = self.solver.shapes(function)[0]
         domain = self.sorts.domain(sort)
         if not domain:
-            self.report.error("not-a-function", self._node(function), name=self._title(index), sort=self._found(function))
+            self.report.error(
+                "not-a-function", self._node(function), name=self._title(index), sort=self._found(function)
+            )
         elif len(domain) != len(arguments):
             self._wrong_count(index, [len(domain)], len(arguments), [f"its sort is {self._found(function)}"])
         for argument, wanted in zip(arguments, domain) if len(domain) == len(arguments) else ():
@@ -227,7 +231,9 @@ class Explainer:
     def _undeclared_name(self, index: int, name: Node) -> None:
         signature = self.walk.signature
         is_instance = self.solver.describe(index)[0] == op.INSTANCE
-        variables = [v for v in self.walk.variables[-2000:] if v.scope is None or v.scope.start <= name.start < v.scope.end]
+        variables = [
+            v for v in self.walk.variables[-2000:] if v.scope is None or v.scope.start <= name.start < v.scope.end
+        ]
         notes = []
         if is_instance:
             role, known = "action or process", list(signature.behaviours)

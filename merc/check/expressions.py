@@ -175,7 +175,9 @@ class DataWalk:
         for operation, payload, detail, declared in locals_:
             self.add(operation, payload, 0, declared.name, detail)
 
-    def bound(self, operation: int, tag: int, declarations: Iterable[Node], node: Node, body: Callable[[], None]) -> None:
+    def bound(
+        self, operation: int, tag: int, declarations: Iterable[Node], node: Node, body: Callable[[], None]
+    ) -> None:
         locals_ = self.declare(declarations, node)
         shadowed = self.enter(locals_)
         self.mention(locals_)

@@ -105,7 +105,9 @@ class FormulaWalk(ProcessWalk):
         else:
             is_action = name.text in self.signature.behaviours
             notes = [f"`{name.text}` is an action; it can stand in `[...]` or `<...>`"] if is_action else []
-            self.report.undeclared("propositional variable", name, [*self._fixpoints, *self.signature.behaviours], notes)
+            self.report.undeclared(
+                "propositional variable", name, [*self._fixpoints, *self.signature.behaviours], notes
+            )
             self.add(op.BROKEN, 0, 0, node)
 
     def _fixpoint(self, node: Node, negated: bool) -> None:

@@ -88,7 +88,9 @@ class Signature:
                     sort = NO_SORT
             for name in names.children:
                 declared = self.report.declared(role, name, domain, result)
-                symbol = self._declare_function(declared, sort, CONSTRUCTOR if section == "cons" else 0, repeatable=True)
+                symbol = self._declare_function(
+                    declared, sort, CONSTRUCTOR if section == "cons" else 0, repeatable=True
+                )
                 if symbol != NO_TERM and self.report.symbols[symbol] is declared:
                     listed = self.data.constructors.setdefault(sorts.result(sort), []) if section == "cons" else None
                     (self.data.mappings if listed is None else listed).append(symbol)

@@ -109,7 +109,9 @@ class ProcessPrinter:
             time = text(step.time)
             parts.append(f" @ {time}" if time.isalnum() else f" @ ({time})")
         if not deadlock:
-            updates = ", ".join([f"{text(parameter)} = {text(value, BINDER)}" for parameter, value in step.updates.items()])
+            updates = ", ".join(
+                [f"{text(parameter)} = {text(value, BINDER)}" for parameter, value in step.updates.items()]
+            )
             parts += " . ", self._draw(step), self.linear.name, f"({updates})" if self.linear.start.updates else ""
         return "".join(parts)
 

@@ -69,7 +69,13 @@ def read(path: Path) -> Manifest:
     match document:
         case {"format": "merc-network", "version": version} if version != VERSION:
             raise fault(f"it has format version {version}, and this merc reads version {VERSION}")
-        case {"format": "merc-network", "version": _, "components": [*files], "terminate": str(name), "network": network}:
+        case {
+            "format": "merc-network",
+            "version": _,
+            "components": [*files],
+            "terminate": str(name),
+            "network": network,
+        }:
             if not all(isinstance(file, str) and file.isprintable() for file in files):
                 raise fault("`components` must list file names")
             return Manifest([os.path.join(os.path.dirname(path), file) for file in files], decode(network), name)
@@ -97,7 +103,9 @@ def joined_text(parts: Sequence[Node], tree: Tree) -> str:
         variables = ""
         for section in part.children:
             if section.text in ("proc", "init"):
-                section = _with_processes_renamed(section, renamed) if renamed.keys() != set(renamed.values()) else section
+                section = (
+                    _with_processes_renamed(section, renamed) if renamed.keys() != set(renamed.values()) else section
+                )
             if section.text == "init":
                 starts.append(f"({section.children[0]})")
             elif section.text in ("var", "eqn"):

@@ -66,7 +66,9 @@ class Calls:
         return set(reachable([s for s, body in self.bodies.items() if self.pool.forms([body], tag)], self._callers))
 
     def reaches(self, term: int, tag: int, processes: set[int]) -> bool:
-        return bool(self.pool.forms([term], tag)) or (bool(processes) and not processes.isdisjoint(self.pool.leaves([term])))
+        return bool(self.pool.forms([term], tag)) or (
+            bool(processes) and not processes.isdisjoint(self.pool.leaves([term]))
+        )
 
     @cached_property
     def _terminating(self) -> set[int]:
@@ -76,7 +78,9 @@ class Calls:
             memo: dict[int, bool] = {}
             new = [symbol for symbol in candidates if self._can_end(self.bodies[symbol], found, memo)]
             found.update(new)
-            candidates = list({caller: None for symbol in new for caller in self._callers[symbol] if caller not in found})
+            candidates = list(
+                {caller: None for symbol in new for caller in self._callers[symbol] if caller not in found}
+            )
         return found
 
     def can_terminate(self, term: int) -> bool:

@@ -51,7 +51,9 @@ class _Cluster:
         if depth == len(self.selectors):
             self.selectors.append(self.pool.variable(self.context.fresh("pick"), BOOL))
         middle = len(steps) // 2
-        merged = self._either(self.selectors[depth], self._merge(steps[:middle], depth + 1), self._merge(steps[middle:], depth + 1))
+        merged = self._either(
+            self.selectors[depth], self._merge(steps[:middle], depth + 1), self._merge(steps[middle:], depth + 1)
+        )
         merged.variables = (self.selectors[depth], *merged.variables)
         return merged
 
@@ -86,7 +88,9 @@ class _Cluster:
         ]
         updates = {p: context.choose(test, a.updates.get(p, p), b.updates.get(p, p)) for p in a.updates | b.updates}
         conjuncts = (*common, context.choose(test, own_condition(a), own_condition(b)))
-        return Step(variables, conjuncts, tuple(actions), updates, a.origin, context.choose(test, a.time, b.time), a.mask)
+        return Step(
+            variables, conjuncts, tuple(actions), updates, a.origin, context.choose(test, a.time, b.time), a.mask
+        )
 
     def _sharing_variables(self, a: Step, b: Step) -> Step:
         """Rename b's sum variables to a's. Those at one place in the actions pair up, so that `comm` can fix them."""

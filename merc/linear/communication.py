@@ -57,7 +57,9 @@ class Communication:
                     symbol, data = pool.head(action), pool.arguments(action)
                     self.offers[symbol].append((number, position))
                     is_closed = all(map(pool.is_value, data))
-                    (self.closed_offers[symbol, data] if is_closed else self.open_offers[symbol]).append((number, position))
+                    (self.closed_offers[symbol, data] if is_closed else self.open_offers[symbol]).append(
+                        (number, position)
+                    )
 
     def linked(self) -> list[Step]:
         """Each link is found once, from the step in it with the lowest number."""
@@ -116,7 +118,9 @@ class Communication:
                 may_fire_later = all(self.demand[self.labels.of_names([other])] for other in rule.left)
                 unfired = (*link.unfired, (rule, action)) if may_fire_later else link.unfired
                 settled = (*link.settled, action)
-                self._settle(_Link(link.steps, link.mask, link.pending[1:], settled, names, link.conjuncts + conjuncts, unfired))
+                self._settle(
+                    _Link(link.steps, link.mask, link.pending[1:], settled, names, link.conjuncts + conjuncts, unfired)
+                )
 
     def _gather(self, link: _Link, rule: Rule, wanted: tuple[int, ...], data: tuple[int, ...], after: int) -> None:
         """Find a partner for each symbol in `wanted`. Steps for a repeated one are taken in order, from `after`."""
@@ -141,7 +145,9 @@ class Communication:
             if number > after and not step.mask & link.mask and (joined := self._joined(link, step, position)):
                 self._equate(joined, rule, rest, data, step.actions[position], number if repeats else self.seed)
 
-    def _equate(self, link: _Link, rule: Rule, wanted: tuple[int, ...], data: tuple[int, ...], partner: int, after: int) -> None:
+    def _equate(
+        self, link: _Link, rule: Rule, wanted: tuple[int, ...], data: tuple[int, ...], partner: int, after: int
+    ) -> None:
         pool = self.pool
         conjuncts, common = link.conjuncts, []
         for a, b in zip(data, pool.arguments(partner)):

@@ -14,7 +14,6 @@ from merc.linear.moves import Frame, Frames, Push
 from merc.linear.reduction import constant_parameters
 from merc.model.linear import Step
 
-
 if TYPE_CHECKING:
     from merc.linear.stack import StackEncoding
 
@@ -60,17 +59,23 @@ class Components:
 
     def _instance(self, graph: Graph, start: Step, name: str, suffix: str) -> Component:
         context, pool = self.context, self.pool
-        first = dict(zip(graph.needed_first, context.simplifier.simplify_all([start.updates[p] for p in graph.needed_first])))
+        first = dict(
+            zip(graph.needed_first, context.simplifier.simplify_all([start.updates[p] for p in graph.needed_first]))
+        )
         mapping = constant_parameters(context, graph.parameters, first, [edge.step for edge in graph.edges])
         control = pool.variable(context.fresh(f"s{suffix}"), POS) if graph.size > 1 else -1
         varying = [parameter for parameter in graph.parameters if parameter not in mapping]
         bound = {v: None for edge in (*graph.edges, *graph.deadlocks) for v in (*edge.step.variables, *edge.step.draws)}
         for variable in (*varying, *bound, *(draw for draw in start.draws if draw not in bound)):
-            mapping[variable] = pool.variable(context.fresh(pool.name(variable).partition("@")[0] + suffix), pool.sort(variable))
+            mapping[variable] = pool.variable(
+                context.fresh(pool.name(variable).partition("@")[0] + suffix), pool.sort(variable)
+            )
         mapping.update(self.global_names)
         # A dead parameter holds its first value, or any fixed one, so that it makes no states differ.
         start.updates = {p: first[p] if p in first else context.default(pool.sort(p)) for p in varying}
-        idle = {p: value if pool.is_closed(value) else context.default(pool.sort(p)) for p, value in start.updates.items()}
+        idle = {
+            p: value if pool.is_closed(value) else context.default(pool.sort(p)) for p, value in start.updates.items()
+        }
         bit = context.new_bit()
 
         def instances(edges: list[Edge], resets: Sequence[list[int]] = ()) -> list[Edge]:
@@ -85,7 +90,11 @@ class Components:
                     found.append(Edge(source, target, simplified))
             return found
 
-        parts = [instances(graph.edges, graph.resets), instances(graph.deadlocks * self.frames.timed), instances(graph.ends)]
+        parts = [
+            instances(graph.edges, graph.resets),
+            instances(graph.deadlocks * self.frames.timed),
+            instances(graph.ends),
+        ]
         points = dict.fromkeys(range(graph.size))
         if len(parts[0]) < len(graph.edges):
             successors = defaultdict(list)

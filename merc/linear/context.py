@@ -7,7 +7,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from merc._core.lattice import ACTION, BOOL, REAL
-from merc._core.pool import FALSE, NO_TERM, TRUE
+from merc._core.pool import NO_TERM, TRUE
 from merc._core.simplifier import Simplifier
 from merc.alphabets.labels import Labels
 from merc.check.builtins import schemes
@@ -168,6 +168,7 @@ class Context:
 
 def distinct(steps: Iterable[Step]) -> list[Step]:
     unique = {
-        (s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()): s for s in steps
+        (s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()): s
+        for s in steps
     }
     return list(unique.values())

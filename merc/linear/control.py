@@ -128,7 +128,9 @@ def _without_dead_parameters(
         if term not in masks:
             mask = 0
             for variable in pool.free(term):
-                if variable not in frames.calls.globals and not pool.name(variable).rstrip("'").endswith(("@sum", "@new")):
+                if variable not in frames.calls.globals and not pool.name(variable).rstrip("'").endswith(
+                    ("@sum", "@new")
+                ):
                     mask |= bits.setdefault(variable, 1 << len(bits))
             masks[term] = mask
         return masks[term]

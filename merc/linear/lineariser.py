@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import product
 
 from merc.linear.calls import Calls
-from merc.linear.clustering import cluster
 from merc.linear.components import Component, Components
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
@@ -30,11 +29,15 @@ class Lineariser:
         self.context = context = Context(model, options)
         pool = model.pool
         calls = Calls(context)
-        self.uses = {feature: calls.reaches(calls.initial, tag, calls.leading_to(tag)) for feature, tag in _FEATURES.items()}
+        self.uses = {
+            feature: calls.reaches(calls.initial, tag, calls.leading_to(tag)) for feature, tag in _FEATURES.items()
+        }
         self.is_timed = self.uses["time"] if options.timed is None else options.timed
         self.terminate = terminate or context.fresh("Terminate")
         self.name = context.fresh("P")
-        global_names = {own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()}
+        global_names = {
+            own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()
+        }
         self.globals = list(global_names.values())
         structure = Structure(context, calls)
         frames = Frames(context, calls, self.is_timed)
@@ -112,7 +115,18 @@ class Lineariser:
     def _linear(self, start: Step, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
         context, model = self.context, self.context.model
         actions = list(context.actions)
-        return Linear(context.data, actions, self.globals, start, steps, deadlocks, self.is_timed, model.source, model.locate, name)
+        return Linear(
+            context.data,
+            actions,
+            self.globals,
+            start,
+            steps,
+            deadlocks,
+            self.is_timed,
+            model.source,
+            model.locate,
+            name,
+        )
 
 
 def _recognise_termination(context: Context, component: Component, name: str) -> None:

@@ -138,7 +138,9 @@ class Frames:
                 around.append(pool.arguments(inner)[0])
                 inner = pool.arguments(inner)[1]
             if len(around) > MAX_WRAPPED:
-                raise self.context.refusal("unbounded-operators", operator, ["put it around the recursive process"], operator=kind)
+                raise self.context.refusal(
+                    "unbounded-operators", operator, ["put it around the recursive process"], operator=kind
+                )
             if not self._is_repeated(number, around):
                 frame = self._frame(pool.form(forms.OPERATOR, (number, frame.term), PROCESS))
             wrapped.append((frame, environment))
@@ -146,7 +148,11 @@ class Frames:
 
     def _is_repeated(self, number: int, around: list[int]) -> bool:
         """Whether an operator has nothing left to do after the ones in `around`, the outermost first."""
-        kinds = {self.calls.model.operator(other).kind for other in around[: around.index(number) + 1]} if number in around else {""}
+        kinds = (
+            {self.calls.model.operator(other).kind for other in around[: around.index(number) + 1]}
+            if number in around
+            else {""}
+        )
         return kinds <= {"hide", "block"} or kinds <= {"allow", "block"}
 
     def moves(self, frame: Frame) -> list[Move]:
@@ -172,7 +178,9 @@ class Frames:
             self._walk(first, environment, path, out)
             if len(out) > start and self.calls.can_terminate(first):
                 following = self.pushes(rest, environment)
-                out[start:] = [(step, _followed(pushes, following) if pushes else following) for step, pushes in out[start:]]
+                out[start:] = [
+                    (step, _followed(pushes, following) if pushes else following) for step, pushes in out[start:]
+                ]
         elif tag == forms.CHOICE:
             for operand in operands:
                 self._walk(operand, environment, path, out)
@@ -194,7 +202,12 @@ class Frames:
         elif tag == forms.SYNCHRONISATION:
             self._synchronise(term, operands, environment, path, out)
         elif tag == forms.AT:
-            self._walk(operands[0], environment, path._replace(times=(*path.times, pool.substitute(operands[1], environment))), out)
+            self._walk(
+                operands[0],
+                environment,
+                path._replace(times=(*path.times, pool.substitute(operands[1], environment))),
+                out,
+            )
         elif tag == forms.DIST:
             self._draw(term, operands[:-1], operands[-1], environment, path, out)
         elif tag == forms.OPERATOR:
@@ -206,7 +219,9 @@ class Frames:
             ]
             raise self.context.refusal("nested-parallel", term, notes)
         else:
-            way_round = "write the first action before the `||`" if tag == forms.LEFT_MERGE else "use a condition on the time"
+            way_round = (
+                "write the first action before the `||`" if tag == forms.LEFT_MERGE else "use a condition on the time"
+            )
             operator = "||_" if tag == forms.LEFT_MERGE else "<<"
             raise self.context.refusal("unsupported-operator", term, [way_round], operator=operator)
 
@@ -272,7 +287,9 @@ class Frames:
         frame.draws += tuple(drawn)
         self._walk(body, environment, path, out)
 
-    def _synchronise(self, term: int, operands: Sequence[int], environment: Environment, path: Path, out: list[Move]) -> None:
+    def _synchronise(
+        self, term: int, operands: Sequence[int], environment: Environment, path: Path, out: list[Move]
+    ) -> None:
         pool = self.pool
         if all(pool.sort(operand) == ACTION for operand in operands):
             self._act(pool.substitute_all(operands, environment), term, path, out)
@@ -287,10 +304,14 @@ class Frames:
                 self._walk(operand, environment, so_far, moves)
                 for step, following in moves:
                     if pushes and following:
-                        notes = ["`|` can join processes of which at most one goes on afterwards; use `||` with `comm` and `allow`"]
+                        notes = [
+                            "`|` can join processes of which at most one goes on afterwards; use `||` with `comm` and `allow`"
+                        ]
                         raise self.context.refusal("unsupported-operator", term, notes, operator="|")
                     times = () if step.time == NO_TERM else (step.time,)
-                    partial.append((Path(step.variables, step.conjuncts, times), actions + step.actions, pushes + following))
+                    partial.append(
+                        (Path(step.variables, step.conjuncts, times), actions + step.actions, pushes + following)
+                    )
         for so_far, actions, pushes in partial:
             self._act(actions, term, so_far, out)
             out[-1] = out[-1][0], pushes

@@ -78,7 +78,9 @@ class Structure:
         environment = dict(zip(environment, self.context.simplifier.simplify_all(environment.values())))
         key = (symbol, *environment.items())
         if key in self._entered or len(self._entered) > MAX_COMPONENTS:
-            notes = ["bound the recursion with a condition on closed data, as in `(i < N) -> (P(i) || Q(i + 1)) <> P(i)`"]
+            notes = [
+                "bound the recursion with a condition on closed data, as in `(i < N) -> (P(i) || Q(i + 1)) <> P(i)`"
+            ]
             raise self.context.refusal("unbounded-spawning", call, notes, name=name)
         self._entered.add(key)
         self._add(self.calls.bodies[symbol], environment, name, parts)

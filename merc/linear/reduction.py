@@ -84,7 +84,9 @@ def reduce(context: Context, start: Step, *groups: list[Step]) -> tuple[Step, li
         if not dropped:
             break
         start = _without(start, dropped)
-        parts = [distinct(filter(None, (_specialised(context, step, dropped, constants) for step in part))) for part in parts]
+        parts = [
+            distinct(filter(None, (_specialised(context, step, dropped, constants) for step in part))) for part in parts
+        ]
     return start, parts
 
 
@@ -103,6 +105,8 @@ def _without(step: Step, parameters: Collection[int]) -> Step:
 
 
 def _specialised(context: Context, step: Step, dropped: set[int], constants: dict[int, int]) -> Step | None:
-    if dropped.isdisjoint(step.updates) and dropped.isdisjoint(context.pool.free_in([*step.observed(), *step.updates.values()])):
+    if dropped.isdisjoint(step.updates) and dropped.isdisjoint(
+        context.pool.free_in([*step.observed(), *step.updates.values()])
+    ):
         return step
     return context.simplified(_without(step, dropped), constants)

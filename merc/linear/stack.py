@@ -55,12 +55,16 @@ class StackEncoding:
                 for lower in drawing:
                     popping = step.copy()
                     popping.conjuncts += (self._is(self.variants[lower], rest),)
-                    steps.append(self._pushed(popping, [(lower, {})], self._fields(lower, rest), pool.apply(self.below, [rest])))
+                    steps.append(
+                        self._pushed(popping, [(lower, {})], self._fields(lower, rest), pool.apply(self.below, [rest]))
+                    )
                 step.conjuncts += tuple([pool.call("!", BOOL, self._is(self.variants[f], rest)) for f in drawing])
                 steps.append(self._pushed(step, (), fields, rest))
             stalls += [self._reading(stall, variant, fields) for stall in frame.deadlocks]
         end = self._pushed(stalls[0].copy(), [(self.frames.deadlock, {})], {}, stack)
-        edges, deadlocks, ends = ([Edge(0, 0, step) for step in part] for part in (steps, stalls, [end] * can_terminate))
+        edges, deadlocks, ends = (
+            [Edge(0, 0, step) for step in part] for part in (steps, stalls, [end] * can_terminate)
+        )
         return Graph(1, edges, deadlocks, ends, [[]] * len(edges), {stack: None}, [stack])
 
     def _is(self, variant: Variant, stack: int) -> int:
@@ -68,7 +72,10 @@ class StackEncoding:
 
     def _fields(self, frame: Frame, stack: int) -> dict[int, int]:
         variables = (*frame.variables, *frame.draws)
-        return {v: self.pool.apply(projection, [stack]) for v, projection in zip(variables, self.variants[frame].projections)}
+        return {
+            v: self.pool.apply(projection, [stack])
+            for v, projection in zip(variables, self.variants[frame].projections)
+        }
 
     def _reading(self, move: Step, variant: Variant, fields: dict[int, int]) -> Step:
         pool = self.pool
@@ -87,7 +94,9 @@ class StackEncoding:
             drawn = tuple([self.context.default(pool.sort(variable)) for variable in frame.draws])
             if drawn and height == len(pushes):
                 drawn = step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in frame.draws])
-                step.density = pool.substitute(frame.density, dict(zip((*frame.variables, *frame.draws), arguments + drawn)))
+                step.density = pool.substitute(
+                    frame.density, dict(zip((*frame.variables, *frame.draws), arguments + drawn))
+                )
             stack = pool.apply(self.variants[frame].constructor, (*arguments, *drawn, stack))
         step.updates = {self.parameter: stack}
         return step

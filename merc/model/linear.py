@@ -17,7 +17,18 @@ class Step:
     so has each `allow`, since it lets one multi-action through at a time.
     """
 
-    __slots__ = ("actions", "conjuncts", "density", "draws", "mask", "origin", "time", "unfired", "updates", "variables")
+    __slots__ = (
+        "actions",
+        "conjuncts",
+        "density",
+        "draws",
+        "mask",
+        "origin",
+        "time",
+        "unfired",
+        "updates",
+        "variables",
+    )
 
     def __init__(
         self,

@@ -85,7 +85,11 @@ class TermPrinter:
         elif kind == NUMBER:
             found = self._number(term)
         else:
-            body = self._typed(arguments[-1], precedence.BINDER) if head == LAMBDA else self.text(arguments[-1], precedence.BINDER)
+            body = (
+                self._typed(arguments[-1], precedence.BINDER)
+                if head == LAMBDA
+                else self.text(arguments[-1], precedence.BINDER)
+            )
             found = f"{_QUANTIFIERS[head]} {self.declarations(arguments[:-1])}. {body}", precedence.BINDER
         self._texts[term] = found
         return found
@@ -182,7 +186,9 @@ class TermPrinter:
         if pool.name(function) == "@everything":
             return "!" + self.text(rest[0], PREFIX), PREFIX
         is_lambda = pool.kind(function) == BINDER
-        element = pool.arguments(function)[0] if is_lambda else pool.variable("x@", *pool.sorts.arguments(pool.sort(term)))
+        element = (
+            pool.arguments(function)[0] if is_lambda else pool.variable("x@", *pool.sorts.arguments(pool.sort(term)))
+        )
         body = self._applied(function, element)
         if rest and pool.arguments(rest[0]):
             if pool.sorts.kind(pool.sort(term)) == SET:

@@ -95,4 +95,6 @@ def read_aut(source: Source) -> LTS:
         raise fault(end, 'expected a transition such as `(0, "a", 1)`')
     if len(sources) != int(header[2]):
         raise fault(header.start(2), f"the header says {header[2]} transitions, but there are {len(sources)}")
-    return LTS(Transitions.of(states, sources, numbers, targets), tuple(labels), states, states, initial, tuple(distributions))
+    return LTS(
+        Transitions.of(states, sources, numbers, targets), tuple(labels), states, states, initial, tuple(distributions)
+    )

@@ -8,25 +8,21 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from merc._core.lattice import BOOL, NAT
 from merc._core.pool import BUILTIN, FALSE, NO_TERM, TRUE, Pool
-from merc.check.operators import read_operator
-from merc.check.report import Report
-from merc.errors import Error, ParseError, TypeCheckError
+from merc.errors import Error
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
-from merc.model.network import Operated, Parallel, Tree
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation
 from merc.model.linear import Linear, Step
 from merc.model.logic import disjunction
+from merc.model.network import Operated, Parallel, Tree
 from merc.model.processes import Operator, Processes
 from merc.source import Source
 from merc.statespace.lts import LTS, TERMINATE
 from merc.statespace.search import Progress, Search
-from merc.syntax.parser import parse
-
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 Progress = Callable[[int, int], None]
-Hints = Mapping[int, tuple[int, Collection[int]]]  # for a conjunct: a parameter, and the only values that can satisfy it
+Hints = Mapping[
+    int, tuple[int, Collection[int]]
+]  # for a conjunct: a parameter, and the only values that can satisfy it
 _MOST_STATES = (1 << 31) - 2
 
 
@@ -101,11 +103,24 @@ class Search:
         bound = set(step.variables)
         test = conjunction(pool, [conjunct for conjunct in others if bound.isdisjoint(pool.free(conjunct))])
         label = pool.form(TUPLE, (*step.actions, max(step.time, TRUE)))
-        label, density, *values = pool.substitute_all([label, max(step.density, TRUE), *step.updates.values()], self._globals)
+        label, density, *values = pool.substitute_all(
+            [label, max(step.density, TRUE), *step.updates.values()], self._globals
+        )
         possible = pool.call("!=", BOOL, density, pool.number(0, REAL)) if step.draws else NO_TERM
         updates = dict(zip(step.updates, values))
         density = density if step.draws else NO_TERM
-        return Summand(step.variables, guards, test, conjunction(pool, others), label, updates, step.draws, density, possible, step.mask)
+        return Summand(
+            step.variables,
+            guards,
+            test,
+            conjunction(pool, others),
+            label,
+            updates,
+            step.draws,
+            density,
+            possible,
+            step.mask,
+        )
 
     def _dispatch(self, summands: list[Summand]) -> tuple[dict[tuple[int, int], list[int]], list[int]]:
         """File each summand under its guard on the parameter that tells the most summands apart."""
@@ -135,7 +150,9 @@ class Search:
         *actions, time = self.pool.arguments(term)
         for value in (argument for action in actions for argument in self.pool.arguments(action)):
             self.machine.require_value(value, self._place, strict=False)
-        return self._label(list(map(self._printer.text, actions)), "" if time == TRUE else f" @ {self._printer.text(time)}")
+        return self._label(
+            list(map(self._printer.text, actions)), "" if time == TRUE else f" @ {self._printer.text(time)}"
+        )
 
     def merge_labels(self, a: int, b: int) -> int:
         return self._label(self._actions[a] + self._actions[b], "")
@@ -156,7 +173,9 @@ class Search:
                 self.machine.require_value(term, self._place, strict=True)
             chances[state] += Fraction(*self.pool.fraction(term))
         if sum(chances.values()) != 1 or min(chances.values()) < 0:
-            reason = f"add up to {sum(chances.values())}, not 1" if sum(chances.values()) != 1 else "include a negative one"
+            reason = (
+                f"add up to {sum(chances.values())}, not 1" if sum(chances.values()) != 1 else "include a negative one"
+            )
             raise EvaluationError.at("bad-distribution", *self._place(), reason=reason)
         if len(chances) == 1:
             return next(iter(chances))

@@ -74,7 +74,9 @@ class Group:
 
     def _overloads(self, name: str) -> Sequence[int]:
         if name not in self._own:
-            others = [symbol for template, symbol in self.builtins.with_templates(name) if template != self.template.name]
+            others = [
+                symbol for template, symbol in self.builtins.with_templates(name) if template != self.template.name
+            ]
             self._own[name] = others + self.symbols(name)
         return self._own[name]
 

@@ -54,7 +54,9 @@ class Theory:
         constructors = [FALSE, TRUE] if sort == BOOL else self.data.constructors_of(sort)
         if kind == LIST:
             prepend = sorts.function([*sorts.arguments(sort), sort], sort)
-            constructors = [pool.symbol(n, s, BUILTIN | CONSTRUCTOR | VALUE) for n, s in (("[]", sort), ("|>", prepend))]
+            constructors = [
+                pool.symbol(n, s, BUILTIN | CONSTRUCTOR | VALUE) for n, s in (("[]", sort), ("|>", prepend))
+            ]
         return self._is_finite(sort), [(c, sorts.domain(pool.sort(c))) for c in constructors]
 
     def _is_finite(self, sort: int) -> bool:
@@ -145,7 +147,9 @@ class Machine:
         except NotEnumerable as failure:
             variable, is_infinite = failure.args
             reason = "no condition bounds it" if is_infinite else "its sort has no constructors, or too many values"
-            raise EvaluationError.at("not-enumerable", *place(), variable=self._declared(variable), reason=reason) from None
+            raise EvaluationError.at(
+                "not-enumerable", *place(), variable=self._declared(variable), reason=reason
+            ) from None
         except TooManyCandidates as failure:
             variable = self._declared(failure.args[0])
             raise LimitError.at("enumeration-limit", *place(), variable=variable, limit=MAX_ENUMERATED) from None
@@ -220,7 +224,9 @@ class Machine:
         symbol = root_symbol(self.pool, term)
         name, equations = self.pool.name(symbol), self.theory.user_equations(symbol)
         if equations and equations[0].span:
-            return f"no equation for `{name}` applies (they start on line {self.source.position(equations[0].span[0])[0]})"
+            return (
+                f"no equation for `{name}` applies (they start on line {self.source.position(equations[0].span[0])[0]})"
+            )
         if self.pool.flags(symbol) & BUILTIN or self.theory.equations_for(symbol):
             return f"`{name.lstrip('@')}` is not defined for this"
         return f"`{name}` has no equations"

@@ -1,0 +1,3 @@
+from merc.cli import run
+
+run()

@@ -1,0 +1,18 @@
+"""`merc alphabet`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from merc.api.behaviour import alphabet
+from merc.api.specification import from_bytes
+from merc.cli.console import read_input
+
+
+def run(options: Namespace) -> int:
+    found = alphabet(from_bytes(*read_input(options.input)), options.limit)
+    if found is None:
+        print(f"unknown: a part of the process has more than {options.limit:,} multi-actions")
+    for names in sorted(found or ()):
+        print("|".join(names) or "tau")
+    return 0

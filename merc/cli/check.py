@@ -1,0 +1,48 @@
+"""`merc check`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from merc.api.specification import ProcessSpecification, from_bytes, process_model
+from merc.cli.console import read_input, show_diagnostics
+from merc.errors import Diagnostic, Error
+from merc.source import Source
+
+
+def run(options: Namespace) -> int:
+    formulas = [Source.decode(*read_input(name)) for name in options.formula]
+    found: list[Diagnostic] = []
+    for name in options.files:
+        diagnostics = list(_diagnose(name, formulas))
+        found += diagnostics
+        if options.format == "text":
+            show_diagnostics(diagnostics)
+    if options.format == "json":
+        import json
+
+        print(json.dumps([_as_data(diagnostic) for diagnostic in found], indent=1))
+    return int(any(diagnostic.severity == "error" for diagnostic in found))
+
+
+def _diagnose(name: str, formulas: list[Source]) -> Iterator[Diagnostic]:
+    try:
+        specification = from_bytes(*read_input(name))
+        yield from specification.warnings
+        if formulas:
+            process_model(specification)
+    except Error as error:
+        yield from error.diagnostics
+        return
+    for formula in formulas if isinstance(specification, ProcessSpecification) else ():
+        try:
+            yield from specification.check_formula(formula.text, formula.name).warnings
+        except Error as error:
+            yield from error.diagnostics
+
+
+def _as_data(diagnostic: Diagnostic) -> dict[str, object]:
+    data = diagnostic._asdict() | {"span": diagnostic.span._asdict()}
+    del data["excerpt"]
+    return data

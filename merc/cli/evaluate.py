@@ -1,0 +1,18 @@
+"""`merc eval`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from merc.api.specification import from_bytes, loads
+from merc.cli.console import read_input
+from merc.source import Source
+
+
+def run(options: Namespace) -> int:
+    if options.expression == "-" == options.spec:
+        options.usage_error("only one of EXPRESSION and --spec can come from standard input")
+    specification = from_bytes(*read_input(options.spec)) if options.spec else loads("", "data")
+    expression = Source.decode(*read_input("-")).text if options.expression == "-" else options.expression
+    print(specification.evaluate(expression.strip()))
+    return 0

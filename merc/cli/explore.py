@@ -1,0 +1,66 @@
+"""`merc explore`, and what `merc combine` shares with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable
+
+from merc.api.behaviour import explore
+from merc.api.specification import from_bytes
+from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
+from merc.statespace.lts import LTS
+
+PROGRESS_INTERVAL = 0.5  # seconds
+MAX_TRACE = 1000  # steps that are shown
+Progress = Callable[[int, int], None]
+
+
+def run(options: Namespace) -> int:
+    check_output(options, [options.input])
+    if os.path.isdir(options.input) or options.input.lower().endswith(".json"):
+        from merc.api.network import load_network
+
+        network = load_network(options.input)
+        return search(options, lambda progress: explore(network, options.max_states, options.max_depth, progress))
+    specification = from_bytes(*read_input(options.input))
+    show_diagnostics(specification.warnings)
+    return search(options, lambda progress: explore(specification, options.max_states, options.max_depth, progress))
+
+
+def check_output(options: Namespace, inputs: list[str]) -> None:
+    refuse_overwriting(inputs, [options.output])
+    if options.output not in (None, "-") and not options.output.lower().endswith((".aut", ".dot")):
+        options.usage_error("OUT must end in .aut or .dot")
+
+
+def search(options: Namespace, work: Callable[[Progress | None], LTS]) -> int:
+    """Generate a state space, store it, and report on it."""
+    shown = started = time.monotonic()
+
+    def progress(explored: int, found: int) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > PROGRESS_INTERVAL:
+            shown = time.monotonic()
+            print(f"\r{explored:,} of {found:,} states explored", end="", file=sys.stderr, flush=True)
+
+    try:
+        lts = work(progress if sys.stderr.isatty() else None)
+    finally:
+        if shown != started:
+            print("\r\033[K", end="", file=sys.stderr)
+    if options.output == "-":
+        from merc.statespace.aut import aut_pieces
+
+        write_result(aut_pieces(lts))
+    elif options.output:
+        lts.write(options.output)
+    report = [lts.summary()]
+    if (trace := lts.trace_to_deadlock()) is not None:
+        report.append("A shortest trace to a deadlock:" if trace else "The initial state is a deadlock.")
+        report += [f"  ... {len(trace) - MAX_TRACE:,} earlier steps"] * (len(trace) > MAX_TRACE)
+        report += [f"  {label}" for label in trace[-MAX_TRACE:]]
+    print(*report, sep="\n", file=sys.stderr if options.output == "-" else sys.stdout)
+    return 0
