@@ -67,6 +67,8 @@ ERRORS = {
     "not-enumerable": "cannot go through the values of `{variable}`: {reason}",
     "bad-distribution": "the probabilities of this distribution {reason}",
     # Stored files
+    "bad-lps": "this is not a valid .lps file: {reason}",
+    "lps-version": "this .lps file has format version {found}; merc reads {wanted}, of mCRL2 202407 to 202607",
     "bad-aut": "this is not a valid .aut file: {reason}",
     "bad-manifest": "this is not a valid manifest: {reason}",
     "not-combinable": "state space {number} cannot be combined, since {reason}",

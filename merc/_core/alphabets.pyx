@@ -131,13 +131,13 @@ cdef class Multisets:
             found.update(alphabet)
         return found if len(found) <= limit else None
 
-    def combine(self, set a, set b, Py_ssize_t limit, bint interleave=True):
-        """The merges of a multiset from each side, and with `interleave` also each side's own.
+    def combine(self, set a, set b, Py_ssize_t limit):
+        """The alphabet of `||`: each side's multisets, and the merges of one from each side.
 
         Merges are made one at a time, so duplicates cost no room and the limit stops the work at once.
         """
         cdef int x, y
-        found = self.union((a, b), limit) if interleave else None if a is None or b is None else set()
+        found = self.union((a, b), limit)
         for x in () if found is None else a:
             for y in b:
                 (<set>found).add(self.merge(x, y))

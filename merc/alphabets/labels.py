@@ -61,9 +61,9 @@ class Labels:
         alphabet = self.multisets.union([part.alphabet for part in parts], self.limit)
         return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
 
-    def together(self, parts: list[Summary], *, interleave: bool = True) -> Summary:
+    def together(self, parts: list[Summary]) -> Summary:
         alphabets = [part.alphabet for part in parts]
-        alphabet = reduce(lambda a, b: self.multisets.combine(a, b, self.limit, interleave), alphabets)
+        alphabet = reduce(lambda a, b: self.multisets.combine(a, b, self.limit), alphabets)
         return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
 
     def apply(self, operator: Operator, operand: Summary) -> Summary:

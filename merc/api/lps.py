@@ -72,6 +72,12 @@ class LPS:
         """Store it in mCRL2's binary format if the name ends in `.lps`, and as text otherwise."""
         write_whole(path, [bytes(self) if os.fspath(path).lower().endswith(".lps") else str(self).encode()])
 
+    def __bytes__(self) -> bytes:
+        """The content of a binary .lps file."""
+        from merc.formats.lps_writer import lps_bytes
+
+        return guarded(lambda: lps_bytes(self._linear), self._linear.source)
+
     def __str__(self) -> str:
         from merc.formats.lps_text import ProcessPrinter
 

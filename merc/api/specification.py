@@ -147,6 +147,11 @@ def from_source(source: Source, kind: str | None) -> Specification:
 
 
 def from_bytes(content: bytes, name: str | os.PathLike[str], kind: str | None = None) -> Specification:
+    if content.startswith(b"\0\x8b\xaf") or (b"\0" in content[:1] and os.fspath(name).lower().endswith(".lps")):
+        from merc.formats.lps_reader import lps_as_text
+
+        source = Source("", os.fspath(name))
+        return from_source(Source(guarded(lambda: lps_as_text(content, source), source), source.name), kind)
     return from_source(Source.decode(content, name), kind)
 
 
