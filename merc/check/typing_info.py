@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from merc._core import solver as op
 from merc._core.lattice import NO_SORT
-from merc.check.expressions import DataWalk
+from merc.check.behaviour import ProcessWalk
 from merc.check.report import Declared
 from merc.check.wording import SortWords, declared_sort_text
-from merc.source import Span
+from merc.source import Source, Span
 from merc.syntax.tree import Node
 
 
@@ -31,15 +31,33 @@ class Typed(NamedTuple):
     declared_in: str | None = None
 
 
+class ImplicitArgument(NamedTuple):
+    """`call` gives `parameter` the value of the `variable` with the same name."""
+
+    call: Span
+    parameter: Typed
+    variable: Typed
+
+
 _Entry = tuple[Node, int, Declared | None]
+
+
+def _reaches(declared: Declared, offset: int) -> bool:
+    return declared.scope is None or declared.scope.start <= offset <= declared.scope.end
+
+
+def _scope_start(variable: tuple[Declared, int]) -> int:
+    scope = variable[0].scope
+    return scope.start if scope else -1
 
 
 class TypingInfo:
     """Sorts and declarations by position."""
 
-    def __init__(self, walk: DataWalk) -> None:
+    def __init__(self, walk: ProcessWalk) -> None:
         self._walk = walk
         self._words = SortWords(walk.signature.data)
+        self._written: dict[tuple[Source, int], str] = {}  # each declaration's sort
 
     def at(self, offset: int) -> Typed | None:
         """The innermost name or expression that covers an offset."""
@@ -58,31 +76,60 @@ class TypingInfo:
         return (self._typed(entry) for entry in self._index[0] if entry[2])
 
     def in_scope(self, offset: int) -> list[Typed]:
-        """The declarations whose names can be used at an offset."""
+        """The declarations whose names can be used at an offset, variables first."""
         walk = self._walk
-        everywhere = [*walk.signature.resolver.declarations.values(), *walk.report.symbols.values()]
-        variables = {}
-        visible = []
-        for declared in [*everywhere, *walk.variables, *walk.definitions.values()]:
-            if declared.scope is None or declared.scope.start <= offset <= declared.scope.end:
-                typed = self._typed((declared.name, NO_SORT, declared))
-                if declared.scope is None:
-                    visible.append(typed)
-                else:
-                    variables[declared.name.text] = typed
-        return [*variables.values(), *visible]
+        variables = [self._variable(name, offset) for name in self._variables]
+        others = [*walk.signature.resolver.declarations.values(), *walk.report.symbols.values()]
+        visible = [(other.name, NO_SORT, other) for other in others if _reaches(other, offset)]
+        return [self._typed(entry) for entry in (*variables, *visible) if entry]
+
+    def implicit_arguments(self) -> Iterator[ImplicitArgument]:
+        """What calls such as `P()` and `P(x = 1)` pass for the parameters that they leave out."""
+        walk = self._walk
+        symbols = {declared.name.start: symbol for symbol, declared in walk.report.symbols.items()}
+        callees = {node.start: declared for node, declared, _ in walk.report.references if declared.role == "process"}
+        for call in walk.solver.origins:
+            if call and call.kind == "assignment_call" and call.start in callees:
+                assigned = {assignment.children[0].text for assignment in call.children[1:]}
+                for name, local in walk.parameters[symbols[callees[call.start].name.start]].items():
+                    if name not in assigned and (variable := self._variable(name, call.start)):
+                        parameter = self._typed((local.declared.name, NO_SORT, local.declared))
+                        yield ImplicitArgument(call.span, parameter, self._typed(variable))
 
     def __repr__(self) -> str:
         return f"<TypingInfo of {self._walk.report.source.name}>"
 
     def _typed(self, entry: _Entry) -> Typed:
         node, sort, declared = entry
-        text = "" if sort == NO_SORT else self._words(sort)
         if declared is None:
-            is_builtin = node.kind in ("name", "operator")
-            return Typed(node.span, text, "built-in" if is_builtin else "expression", node.text if is_builtin else "")
-        text = declared_sort_text(declared) or text
+            if node.kind in ("name", "operator"):
+                return Typed(node.span, self._words(sort), "built-in", node.text)
+            return Typed(node.span, self._words(sort))
+        key = declared.source, declared.name.start
+        if key not in self._written:
+            self._written[key] = declared_sort_text(declared)
+        text = self._written[key] or ("" if sort == NO_SORT else self._words(sort))
         return Typed(node.span, text, declared.role, node.text, declared.name.span, declared.source.name)
+
+    def _variable(self, name: str, offset: int) -> _Entry | None:
+        """The innermost variable of a name whose scope covers an offset."""
+        homonyms = self._variables.get(name, [])
+        for position in reversed(range(bisect_right(homonyms, offset, key=_scope_start))):
+            declared, sort = homonyms[position]
+            if _reaches(declared, offset):
+                return declared.name, sort, declared
+        return None
+
+    @cached_property
+    def _variables(self) -> dict[str, list[tuple[Declared, int]]]:
+        """By name, in the order in which their scopes start. Only a `whr` variable needs a sort beside it."""
+        walk = self._walk
+        variables = [(declared, NO_SORT) for declared in walk.variables]
+        variables += [(declared, walk.solver.describe(index)[3]) for index, declared in walk.definitions.items()]
+        by_name: dict[str, list[tuple[Declared, int]]] = {}
+        for variable in sorted(variables, key=_scope_start):
+            by_name.setdefault(variable[0].name.text, []).append(variable)
+        return by_name
 
     @cached_property
     def _index(self) -> tuple[list[_Entry], list[int], list[int]]:
@@ -106,12 +153,15 @@ class TypingInfo:
             operation, payload, detail, sort, symbol = walk.solver.describe(index)
             if node is None or operation in (op.COMBINE, op.SCOPE, op.EQUATE) or node.kind in ("val", "constant"):
                 continue
+            if operation == op.CALL and node.kind == "instance":
+                continue  # the `val` that a formula may leave out
             if op.NAME <= operation <= op.INSTANCE and symbol < 0 and len(members := walk.solver.members(payload)) == 1:
                 symbol = members[0]  # its arguments are at fault, but the name is still clear
-            if node.kind == "name" and operation in (op.KNOWN, op.BROKEN):
-                yield node, sort, walk.variables[detail]
-            elif operation == op.LOCAL:
-                yield node, sort, walk.definitions[payload]
+            if node.kind == "name" and operation in (op.KNOWN, op.LOCAL, op.BROKEN):
+                # A variable whose name clashes is BROKEN, whether or not a `whr` defines it.
+                defined = None if operation == op.KNOWN else walk.definitions.get(payload)
+                is_defined = defined and defined.name.text == node.text and _reaches(defined, node.start)
+                yield node, sort, defined if is_defined else walk.variables[detail]
             elif symbol >= 0 and (name := self._applied_name(node)):
                 if operation == op.CALL and sort != NO_SORT:
                     yield node, sort, None
