@@ -1,0 +1,16 @@
+"""`merc lsp`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from importlib.util import find_spec
+
+
+def run(options: Namespace) -> int:
+    if find_spec("pygls") is None:
+        print('merc lsp needs pygls. In a clone of merc, run: pip install ".[lsp]"', file=sys.stderr)
+        return 1
+    from merc.lsp.server import serve
+
+    return serve()

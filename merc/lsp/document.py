@@ -1,0 +1,127 @@
+"""One version of a text, and what the checker knows about it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from merc.advice import find_warnings
+from merc.check.checker import Checked, check_formula, check_specification
+from merc.check.typing_info import Typed, TypingInfo
+from merc.errors import Diagnostic, Error
+from merc.limits import guarded
+from merc.lsp.mending import Gap, mend
+from merc.source import Source, Span
+from merc.syntax.tree import Node
+
+NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9']*")
+_NAME_OR_COMMENT = re.compile(rf"%[^\r\n]*|{NAME.pattern}")
+
+
+def is_formula(name: str) -> bool:
+    return name.lower().endswith(".mcf")
+
+
+class Document:
+    """A specification, or a modal formula over `specification`. It is checked on first use."""
+
+    def __init__(self, source: Source, specification: Document | None = None) -> None:
+        self.source = source
+        self.name = source.name
+        self.specification = specification
+
+    @property
+    def lacks_specification(self) -> bool:
+        return is_formula(self.name) and self.specification is None
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        checked, stopped_by = self._outcome
+        if stopped_by:
+            return stopped_by
+        if self.lacks_specification:
+            return checked.syntax_errors
+        try:
+            return checked.errors or guarded(lambda: find_warnings(checked), self.source)
+        except Error as error:
+            return list(error.diagnostics)
+
+    @property
+    def tree(self) -> Node:
+        return self._mended[0].tree
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What syntax errors keep from the checker, within declarations that it knows."""
+        return self._mended[1]
+
+    @cached_property
+    def typing_info(self) -> TypingInfo:
+        return TypingInfo(self._mended[0].walk)
+
+    @cached_property
+    def resolved(self) -> dict[Span, list[Typed]]:
+        """What the checker found each of the user's names to mean. An action in a set means all its overloads."""
+        meanings: dict[Span, list[Typed]] = {}
+        for typed in self.typing_info.names():
+            if typed not in meanings.setdefault(typed.span, []):
+                meanings[typed.span].append(typed)
+        return meanings
+
+    def spelling(self, span: Span) -> str:
+        return self.source.text[span.start : span.end]
+
+    def words(self, spelling: str) -> Iterator[Span]:
+        """Where a name stands outside comments."""
+        return (Span(*word.span()) for word in _NAME_OR_COMMENT.finditer(self.source.text) if word[0] == spelling)
+
+    def is_in_comment(self, offset: int) -> bool:
+        return "%" in self.source.text[self._line_around(offset).start : offset]
+
+    def word_at(self, offset: int) -> Span | None:
+        """The name under or just before the cursor."""
+        words = () if self.is_in_comment(offset) else NAME.finditer(self.source.text, *self._line_around(offset))
+        return next((Span(*word.span()) for word in words if word.start() <= offset <= word.end()), None)
+
+    def meanings(self, word: Span) -> list[Typed]:
+        """Where an error kept the checker from deciding, all the declarations in scope with that spelling."""
+        spelling = self.spelling(word)
+        return self.resolved.get(word) or [typed for typed in self.in_scope(word.start) if typed.name == spelling]
+
+    def in_scope(self, offset: int) -> list[Typed]:
+        gap = self._gap_at(offset)
+        return self.typing_info.in_scope(gap.operand if gap else offset)
+
+    def expression_at(self, offset: int) -> Typed | None:
+        return None if self._gap_at(offset) or self.is_in_comment(offset) else self.typing_info.at(offset)
+
+    def _line_around(self, offset: int) -> Span:
+        return self.source.line_span(self.source.position(offset)[0])
+
+    def _gap_at(self, offset: int) -> Gap | None:
+        return next((gap for gap in self.gaps if gap.start <= offset <= gap.end), None)
+
+    @cached_property
+    def _outcome(self) -> tuple[Checked, list[Diagnostic]]:
+        return self._check(self.source)
+
+    @cached_property
+    def _mended(self) -> tuple[Checked, list[Gap]]:
+        checked = self._outcome[0]
+        if not checked.syntax_errors:
+            return checked, []
+        text, gaps = mend(checked)
+        return (checked if text == self.source.text else self._check(Source(text, self.name))[0]), gaps
+
+    def _check(self, source: Source) -> tuple[Checked, list[Diagnostic]]:
+        """A text that stops the checker counts as empty; then the second result says why."""
+        try:
+            return guarded(lambda: self._run_checker(source), source), []
+        except Error as error:
+            return self._run_checker(Source("", self.name)), list(error.diagnostics)
+
+    def _run_checker(self, source: Source) -> Checked:
+        if not is_formula(self.name):
+            return check_specification(source)
+        return check_formula(source, (self.specification or Document(Source("")))._outcome[0])

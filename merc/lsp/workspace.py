@@ -1,0 +1,76 @@
+"""The open documents and the files beside them, and which specification each formula belongs to."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from merc.errors import Error
+from merc.formats.files import read_whole
+from merc.lsp.document import Document, is_formula
+from merc.source import Source
+
+
+class Workspace:
+    """Documents go by their paths. The text in the editor comes before the text on disk."""
+
+    def __init__(self) -> None:
+        self.open_texts: dict[str, str] = {}
+        self.configured: str | None = None  # the specification for every formula
+        self._documents: dict[str, Document] = {}
+
+    def close(self, name: str) -> None:
+        del self.open_texts[name]
+        self._documents = {other: self._documents[other] for other in self.open_texts if other in self._documents}
+
+    def document(self, name: str) -> Document | None:
+        """The present version; None if it cannot be read."""
+        try:
+            text = self.open_texts[name] if name in self.open_texts else Source.decode(read_whole(name), name).text
+        except Error:
+            return None
+        chosen = self._specification_for(name) if is_formula(name) else None
+        specification = self.document(chosen) if chosen else None
+        known = self._documents.get(name)
+        if known is None or known.source.text != text or known.specification is not specification:
+            known = self._documents[name] = Document(Source(text, name), specification)
+        return known
+
+    def family(self, document: Document) -> list[Document]:
+        """A document's specification, followed by all the formulas about it that are open or lie near it."""
+        specification = document.specification or document
+        if is_formula(specification.name):
+            return [document]
+        folder = Path(specification.name).parent
+        near = [*_files(folder, ".mcf"), *_files(folder / "properties", ".mcf")]
+        names = dict.fromkeys(name for name in (*self.open_texts, *near) if is_formula(name))
+        formulas = (self.document(name) for name in names if self._specification_for(name) == specification.name)
+        return [specification, *filter(None, formulas)]
+
+    def _specification_for(self, formula: str) -> str | None:
+        if self.configured:
+            return self.configured
+        folder = Path(formula).parent
+        candidates = self._specifications_in(folder) or self._specifications_in(folder.parent)
+        like_named = [name for name in candidates if _is_like_named(formula, name)]
+        if like_named:
+            return max(like_named, key=len)
+        if len(candidates) > 1 and formula in self.open_texts:
+            candidates = [name for name in candidates if name in self.open_texts]
+        return candidates[0] if len(candidates) == 1 else None
+
+    def _specifications_in(self, folder: Path) -> list[str]:
+        opened = [name for name in self.open_texts if Path(name).parent == folder and name.lower().endswith(".mcrl2")]
+        return sorted({*opened, *_files(folder, ".mcrl2")})
+
+
+def _files(folder: Path, suffix: str) -> list[str]:
+    try:
+        return sorted(str(path) for path in folder.iterdir() if path.suffix.lower() == suffix and path.is_file())
+    except OSError:
+        return []
+
+
+def _is_like_named(formula: str, specification: str) -> bool:
+    """abp.mcf, abp.live.mcf and abp_live.mcf all go with abp.mcrl2, and with abp_spec.mcrl2."""
+    stem = Path(specification).stem.removesuffix("_spec")
+    return Path(formula).name.startswith((f"{stem}.", f"{stem}_", f"{stem}-"))
