@@ -281,6 +281,10 @@ class TestRename:
         await editor.type("act a: Nat; proc P(^x: Nat) = a(x); Q(y: Nat) = a(y); init P(1);")
         assert await editor.rename("y") == ["act a: Nat; proc P(y: Nat) = a(y); Q(y: Nat) = a(y); init P(1);"]
 
+    async def test_it_mends_a_clash_with_a_built_in_name(self, editor):
+        assert await editor.type("act a: Nat; proc P(^head: Nat) = a(head); init P(head([1]));")
+        assert await editor.rename("h") == ["act a: Nat; proc P(h: Nat) = a(h); init P(head([1]));"]
+
     @pytest.mark.parametrize(
         ("text", "new", "reason"),
         [

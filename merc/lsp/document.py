@@ -65,7 +65,8 @@ class Document:
         """What the checker found each of the user's names to mean. An action in a set means all its overloads."""
         meanings: dict[Span, list[Typed]] = {}
         for typed in self.typing_info.names():
-            if typed not in meanings.setdefault(typed.span, []):
+            is_stand_in = self.spelling(typed.span) != typed.name
+            if not is_stand_in and typed not in meanings.setdefault(typed.span, []):
                 meanings[typed.span].append(typed)
         return meanings
 
@@ -86,8 +87,13 @@ class Document:
 
     def meanings(self, word: Span) -> list[Typed]:
         """Where an error kept the checker from deciding, all the declarations in scope with that spelling."""
-        spelling = self.spelling(word)
-        return self.resolved.get(word) or [typed for typed in self.in_scope(word.start) if typed.name == spelling]
+        if word in self.resolved or self.is_built_in(word):
+            return self.resolved.get(word, [])
+        return [typed for typed in self.in_scope(word.start) if typed.name == self.spelling(word)]
+
+    def is_built_in(self, word: Span) -> bool:
+        typed = self.expression_at(word.start)
+        return typed is not None and typed.role == "built-in"
 
     def in_scope(self, offset: int) -> list[Typed]:
         gap = self._gap_at(offset)

@@ -17,6 +17,7 @@ from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 
 MAX_CUTS = 30  # that are tried for one declaration, going back from its error
+_WITH_BODIES = ("eqn", "proc", "pbes", "pres", "init", "form", "")  # elsewhere a stand-in would be declared
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SYMBOL = re.compile(r"%[^\r\n]*|[^\w\s']")
 _SPACE = re.compile(r"\s*")
@@ -41,6 +42,8 @@ def mend(checked: Checked) -> tuple[str, list[Gap]]:
         fault = errors[first]
         if fault.code == "missing-semicolon" and text[fault.span.end].isspace():
             characters[fault.span.end] = ";"
+            continue
+        if keyword not in _WITH_BODIES:
             continue
         space = _SPACE.match(text, broken.end)
         end = space.end() if space else broken.end

@@ -41,7 +41,8 @@ def rename(document: Document, offset: int, new: str, workspace: Workspace) -> E
     has_homonyms = False
     for other in documents:
         for span in other.words(old):
-            if span in other.resolved and declaration_of(other.resolved[span][0]) not in declarations:
+            resolved = other.resolved.get(span)
+            if other.is_built_in(span) or (resolved and declaration_of(resolved[0]) not in declarations):
                 has_homonyms = True
             else:
                 edits[other.name].append(span)
