@@ -15,6 +15,7 @@ cdef enum:
     PROBED_BITS = 32
     MANY_VARIABLES = 4     # from here on, pruning early repays unfolding functions on open terms
 
+cdef double ENDLESS = 1e18  # the count of candidates for a recursive sort, which still goes before an unbounded number
 cdef Interval EVERYTHING = Interval(-INFINITY, INFINITY)
 
 
@@ -142,12 +143,12 @@ cdef class Enumerator(Rewriter):
                 count = bounds.high - bounds.low + 1
             elif sort != REAL and self.alternatives_of(sort)[1]:
                 is_finite, alternatives = self.alternatives_of(sort)
-                count = len(alternatives) if is_finite else 1e18
+                count = len(alternatives) if is_finite else ENDLESS
             if count < fewest or best == NO_TERM:
                 best, fewest, best_points = variable, count, points
                 if count <= 1:
                     break
-        if fewest == INFINITY and best != NO_TERM and not self.thorough:
+        if fewest >= ENDLESS and best != NO_TERM and not self.thorough:
             self.thorough = True
             self.explore(search, variables, self.evaluate(condition), depth)
             self.thorough = False

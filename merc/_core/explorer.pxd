@@ -48,12 +48,14 @@ cdef class Explorer:
 
     cdef Ints unguarded             # the summands that every state tries
     cdef Ints switches              # the parameters by which the others are found
+    cdef Ints guarded               # all parameters in guards
     cdef Vectors cases              # (parameter, value)
     cdef Ints case_slices
 
     cdef Vectors cache              # (reader, values of its parameters)
     cdef Ints cached                # by entry: a test's truth, or an offset in `outcomes`
     cdef Ints outcomes              # [count, then for each: label, branches, then for each: probability, values]
+    cdef dict supports              # the values that a distribution can draw
     cdef dict labels
     cdef Vectors label_pairs
     cdef Ints merged_labels
@@ -77,6 +79,8 @@ cdef class Explorer:
     cdef int lookup(self, int reader) except -2
     cdef int remember(self, int reader, int result) except -1
     cdef int prepare(self, int reader) except -1
+    cdef int try_summands(self) except -1
+    cdef int try_carefully(self, int number) except -1
     cdef int try_summand(self, int number) except -1
     cdef int evaluate_summand(self, int number) except -1
     cdef int push_values(self, Summand* summand, int probability) except -1

@@ -3,9 +3,10 @@ from libc.limits cimport INT_MAX
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
+from merc._core.arithmetic cimport AND
 from merc._core.guard cimport descend, poll
 from merc._core.memory cimport assign, pad, push, reserve, resize
-from merc._core.pool cimport FALSE, NO_TERM, TRUE
+from merc._core.pool cimport FALSE, NO_TERM, TRUE, VALUE
 from merc._core.vectors cimport vector_at
 
 from math import isqrt
@@ -34,7 +35,7 @@ cdef class Explorer:
         self.cases, self.cache, self.label_pairs = Vectors(), Vectors(), Vectors()
         self.chunks, self.states = Vectors(), Vectors()
         self.transitions = Transitions()
-        self.bound, self.labels = [], {}
+        self.bound, self.labels, self.supports = [], {}, {}
 
     def __dealloc__(self):
         free(self.summands)
@@ -43,6 +44,7 @@ cdef class Explorer:
         free(self.parameters.data)
         free(self.unguarded.data)
         free(self.switches.data)
+        free(self.guarded.data)
         free(self.case_slices.data)
         free(self.cached.data)
         free(self.outcomes.data)
@@ -89,6 +91,7 @@ cdef class Explorer:
             push(&self.case_slices, listed.start)
             push(&self.case_slices, listed.count)
         assign(&self.switches, dict.fromkeys([position for position, _ in cases]))
+        assign(&self.guarded, {positions[parameter] for s in summands for parameter, _ in s.guards})
         assign(&self.unguarded, unguarded)
         pad(&self.masks, words, 0)
 
@@ -112,8 +115,6 @@ cdef class Explorer:
     def run(self, int max_states, int max_depth):
         """The initial state or distribution, how many states there are, and how many have all their transitions."""
         cdef int initial, found, state = 0, depth = 0, level_end, known
-        cdef Py_ssize_t i, j
-        cdef int[2] case
         pad(&self.roots, self.chunk_count, 0)
         self.max_states = INT_MAX
         found = self.evaluate_summand(0)
@@ -128,17 +129,9 @@ cdef class Explorer:
             if state & 0xFFF == 0:
                 self.client.progress(state, known)
             if self.cache.items.size + self.outcomes.size > MAX_CACHED:
-                self.cache, self.cached.size, self.outcomes.size = Vectors(), 0, 0
+                self.cache, self.cached.size, self.outcomes.size, self.supports = Vectors(), 0, 0, {}
             self.load_state(state)
-            self.enabled.size = 0
-            for i in range(self.unguarded.size):
-                self.try_summand(self.unguarded.data[i])
-            for i in range(self.switches.size):
-                case[0] = self.switches.data[i]
-                case[1] = self.values.data[case[0]]
-                found = self.cases.find(case, 2)
-                for j in range(self.case_slices.data[2 * found + 1] if found >= 0 else 0):
-                    self.try_summand(self.lists.data[self.case_slices.data[2 * found] + j])
+            self.try_summands()
             try:
                 self.emit(0, NO_LABEL)
             except TooManyStates:
@@ -148,13 +141,49 @@ cdef class Explorer:
             state, known = state + 1, self.states.count
         return initial, known, state
 
+    cdef int try_summands(self) except -1:
+        """Collect the outcomes that the current state enables."""
+        cdef Py_ssize_t i, j
+        cdef int found, number
+        cdef int[2] case
+        self.enabled.size = 0
+        for i in range(self.guarded.size):
+            if not self.pool.nodes[self.values.data[self.guarded.data[i]]].flags & VALUE:
+                for number in range(1, len(self.bound)):
+                    self.try_carefully(number)
+                return 0
+        for i in range(self.unguarded.size):
+            self.try_summand(self.unguarded.data[i])
+        for i in range(self.switches.size):
+            case[0] = self.switches.data[i]
+            case[1] = self.values.data[case[0]]
+            found = self.cases.find(case, 2)
+            for j in range(self.case_slices.data[2 * found + 1] if found >= 0 else 0):
+                number = self.lists.data[self.case_slices.data[2 * found] + j]
+                if guards_hold(self, self.summands + number):
+                    self.try_summand(number)
+        return 0
+
+    cdef int try_carefully(self, int number) except -1:
+        """A term that is no value may be equal to a guard's although it is not the same."""
+        cdef Slice guards = self.summands[number].guards
+        cdef int i, truth = TRUE
+        cdef Py_ssize_t before = self.enabled.size
+        self.current = number
+        self.rewriter.begin(self.rewriter.max_steps)
+        for i in range(guards.start, guards.start + guards.count, 2):
+            truth = self.rewriter.connect(
+                AND, truth, self.rewriter.equal(self.values.data[self.lists.data[i]], self.lists.data[i + 1])
+            )
+        if truth != FALSE:
+            self.try_summand(number)
+        if truth != TRUE and self.enabled.size > before:
+            raise Undecided(truth)
+        return 0
+
     cdef int try_summand(self, int number) except -1:
         cdef Summand* summand = self.summands + number
-        cdef int* guards = self.lists.data + summand.guards.start
         cdef int i, truth, offset
-        for i in range(0, summand.guards.count, 2):
-            if self.values.data[guards[i]] != guards[i + 1]:
-                return 0
         self.current = number
         if summand.test != NO_TERM:
             truth = self.lookup(summand.test_reader)
@@ -233,7 +262,10 @@ cdef class Explorer:
                 push(&self.outcomes, 1)
                 self.push_values(summand, NO_TERM)
             else:
-                drawn = dict.fromkeys(rewriter.solutions(draws, possible))
+                term = rewriter.close(possible)
+                drawn = self.supports.get((draws, term))
+                if drawn is None:
+                    drawn = self.supports[draws, term] = dict.fromkeys(rewriter.solutions(draws, possible))
                 push(&self.outcomes, len(drawn))
                 for solution in drawn:
                     for i in range(len(draws)):
@@ -342,6 +374,15 @@ cdef class Explorer:
             push(&self.merged_labels, self.client.merge_labels(a, b))
             known = self.label_pairs.intern(pair, 2)
         return self.merged_labels.data[known]
+
+
+cdef inline bint guards_hold(Explorer self, Summand* summand) noexcept:
+    cdef int* guards = self.lists.data + summand.guards.start
+    cdef int i
+    for i in range(0, summand.guards.count, 2):
+        if self.values.data[guards[i]] != guards[i + 1]:
+            return False
+    return True
 
 
 cdef inline bint overlap(const int* a, const int* b, int words) noexcept nogil:

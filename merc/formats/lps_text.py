@@ -62,17 +62,17 @@ def equations_text(equations: Sequence[Equation], printer: TermPrinter) -> str:
         blocks[-1][0].update(variables)
         blocks[-1][1].append(equation)
     parts = []
-    text = printer.text
     for variables, block in blocks:
         printer.forget_variables()
-        parts.append(section("var", [printer.declarations([variable]) for variable in variables.values()]))
-        parts[-1] = parts[-1][:-1]
-        parts.append(section("eqn", [
-            ("" if condition == TRUE else f"{text(condition, BINDER + 1)}  ->  ") + f"{text(left, BINDER + 1)}  =  {text(right)}"
-            for condition, left, right, _ in block
-        ]))  # fmt: skip
+        parts.append(section("var", [printer.declarations([variable]) for variable in variables.values()])[:-1])
+        parts.append(section("eqn", [_equation(equation, printer) for equation in block]))
     printer.forget_variables()
     return "".join(parts)
+
+
+def _equation(equation: Equation, printer: TermPrinter) -> str:
+    condition = "" if equation.condition == TRUE else f"{printer.text(equation.condition, BINDER + 1)}  ->  "
+    return f"{condition}{printer.left_side(equation.left)}  =  {printer.text(equation.right)}"
 
 
 class ProcessPrinter:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import product
 
 from merc.linear.calls import Calls
+from merc.linear.clustering import cluster
 from merc.linear.components import Component, Components
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
@@ -17,7 +18,7 @@ from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
 from merc.source import Span
 
-CLUSTER_FROM = 3  # steps with the same actions
+CLUSTER_FROM = 7  # steps with the same actions; fewer are easier to read apart
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
 
@@ -74,7 +75,7 @@ class Lineariser:
         else:
             start, (steps, ends) = reduce(context, start, steps, ends)
             steps = composer.unions(steps, self._place()) + ends
-        return self._linear(start, steps, deadlocks, self.name)
+        return self._linear(start, cluster(context, steps, at_least=CLUSTER_FROM), deadlocks, self.name)
 
     def network(self) -> Linear:
         """The steps with their masks, for an explorer that forms the unions in each state."""

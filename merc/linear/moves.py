@@ -20,8 +20,10 @@ from merc.model.linear import Step
 from merc.model.logic import conjunction
 
 MAX_WRAPPED = 32  # operators around one frame
+MAX_CASES = 64  # steps into which the conditions after some actions may split them
 Push = tuple["Frame", Environment]
 Move = tuple[Step, tuple[Push, ...]]  # the top of the stack comes first
+_Case = tuple[tuple[int, ...], tuple[Push, ...]]  # frames, with the conjuncts under which they are pushed
 
 
 class Frame:
@@ -173,14 +175,7 @@ class Frames:
             self._walk(self.calls.bodies[symbol], environment, path, out)
             del self._unguarded[symbol]
         elif tag == forms.SEQUENCE:
-            first, rest = self._split(term, operands)
-            start = len(out)
-            self._walk(first, environment, path, out)
-            if len(out) > start and self.calls.can_terminate(first):
-                following = self.pushes(rest, environment)
-                out[start:] = [
-                    (step, _followed(pushes, following) if pushes else following) for step, pushes in out[start:]
-                ]
+            self._sequence(*self._split(term, operands), environment, path, out)
         elif tag == forms.CHOICE:
             for operand in operands:
                 self._walk(operand, environment, path, out)
@@ -224,6 +219,59 @@ class Frames:
             )
             operator = "||_" if tag == forms.LEFT_MERGE else "<<"
             raise self.context.refusal("unsupported-operator", term, [way_round], operator=operator)
+
+    def _sequence(self, first: int, rest: int, environment: Environment, path: Path, out: list[Move]) -> None:
+        start = len(out)
+        self._walk(first, environment, path, out)
+        if len(out) == start or not self.calls.can_terminate(first):
+            return
+        moves, out[start:] = out[start:], []
+        ending = [step for step, pushes in moves if not pushes]
+        cases = self._cases(rest, environment, MAX_CASES // len(ending)) if ending else []
+        following = self.pushes(rest, environment) if len(ending) < len(moves) else ()
+        for step, pushes in moves:
+            if pushes or len(cases) == 1:
+                out.append((step, _followed(pushes, following) if pushes else cases[0][1]))
+                continue
+            for conjuncts, case in cases:
+                out.append((step.copy(), case))
+                out[-1][0].conjuncts += conjuncts
+
+    def _cases(self, term: int, environment: Environment, most: int) -> list[_Case]:
+        """The frames for a process that is next, with its leading conditions decided now.
+
+        After `a . (c -> P(x) <> Q)` the state is then P's or Q's own, rather than one more that acts like it.
+        """
+        pool = self.pool
+        kind, tag, operands = pool.parts(term)
+        if kind > BINDER and tag == forms.SEQUENCE and most > 1:
+            first, rest = self._split(term, operands)
+            kind, tag, _ = pool.parts(first)
+            if kind > BINDER and tag in (forms.CONDITION, forms.SEQUENCE):
+                following = self.pushes(rest, environment) if self.calls.can_terminate(first) else ()
+                return [(c, _followed(pushes, following)) for c, pushes in self._cases(first, environment, most)]
+        elif kind > BINDER and tag == forms.CONDITION and most > 1 and (len(operands) == 3 or not self.timed):
+            simplifier = self.context.simplifier
+            condition = simplifier.simplify(pool.substitute(operands[0], environment))
+            branches = (*operands[1:], self.deadlock.term)
+            if condition in (TRUE, FALSE):
+                return self._cases(branches[condition == FALSE], environment, most)
+            then = self._cases(branches[0], environment, most - 1)
+            otherwise = self._cases(branches[1], environment, most - len(then))
+            if len(then) == len(otherwise) == 1 and (joint := self._either(condition, then[0][1], otherwise[0][1])):
+                return [((), joint)]
+            negation = simplifier.negate(condition)
+            return [((condition, *c), p) for c, p in then] + [((negation, *c), p) for c, p in otherwise]
+        return [((), self.pushes(term, environment))]
+
+    def _either(self, condition: int, a: tuple[Push, ...], b: tuple[Push, ...]) -> tuple[Push, ...]:
+        """If only their values differ, frames that have the ones or the others; otherwise none."""
+        if [frame for frame, _ in a] != [frame for frame, _ in b]:
+            return ()
+        choose = self.context.choose
+        return tuple([
+            (frame, {v: choose(condition, x.get(v, v), y.get(v, v)) for v in x | y}) for (frame, x), (_, y) in zip(a, b)
+        ])  # fmt: skip
 
     def _act(self, actions: tuple[int, ...], origin: int, path: Path, out: list[Move]) -> None:
         step = Step(path[0], path[1], actions, {}, origin)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from merc._core.lattice import ACTION, BAG, BOOL, FUNCTION, INT, NAT, POS, REAL, SET
+from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
 from merc.model.data import Data, fresh_name
 from merc.model.sort_text import sort_text
@@ -22,6 +22,7 @@ _NUMERIC = ("Pos", "Nat", "Int", "Real")
 _WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 _LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}
+_FAMILIES = {FUNCTION: FUNCTION, LIST: LIST, FSET: SET, SET: SET, FBAG: BAG, BAG: BAG}
 _Text = tuple[str, int]  # with its level of precedence
 
 
@@ -47,16 +48,34 @@ class TermPrinter:
         self.internal = internal  # show the internal functions, rather than their notations
         self._texts: dict[int, _Text] = {}
         self._sorts: dict[int, str] = {}
-        self._in_scope: dict[str, int] = {}
-        self._overloaded: set[int] = set()
-        if exact:
-            rivals: dict[tuple[str, int, bool], list[int]] = {}
-            overloads = (symbol for symbols in data.functions.values() if len(symbols) > 1 for symbol in symbols)
-            for symbol in (*overloads, *actions):
-                sort = pool.sort(symbol)
-                key = pool.name(symbol), len(pool.sorts.domain(sort)), pool.sorts.result(sort) == ACTION
-                rivals.setdefault(key, []).append(symbol)
-            self._overloaded = {symbol for symbols in rivals.values() if len(symbols) > 1 for symbol in symbols}
+        self._names: dict[int, str] = {}
+        self._taken: set[str] = set()
+        self._in_pattern = False
+        self._overloaded: dict[int, set[int]] = {}  # with the positions at which a rival could take the argument too
+        rivals: dict[tuple[str, int, bool], list[int]] = {}
+        overloads = (symbol for symbols in data.functions.values() if len(symbols) > 1 for symbol in symbols)
+        for symbol in (*overloads, *actions) if exact else ():
+            sort = pool.sort(symbol)
+            key = pool.name(symbol), len(pool.sorts.domain(sort)), pool.sorts.result(sort) == ACTION
+            rivals.setdefault(key, []).append(symbol)
+        for symbols in (symbols for symbols in rivals.values() if len(symbols) > 1):
+            columns = zip(*[pool.sorts.domain(pool.sort(symbol)) for symbol in symbols])
+            positions = {position for position, column in enumerate(columns) if self._are_confusable(set(column))}
+            self._overloaded.update(dict.fromkeys(symbols, positions))
+
+    def _are_confusable(self, sorts: set[int]) -> bool:
+        """Whether one literal could have two of the sorts."""
+        families = [_FAMILIES.get(self.pool.sorts.kind(s), NAT if POS <= s <= REAL else -1 - s) for s in sorts]
+        return len(set(families)) < len(families)
+
+    def left_side(self, term: int) -> str:
+        """The left side of an equation, where a lambda would keep it from matching."""
+        if not self._overloaded or self._overloaded.keys().isdisjoint(self.pool.leaves([term])):
+            return self.text(term, precedence.BINDER + 1)
+        texts, self._texts, self._in_pattern = self._texts, {}, True
+        text = self.text(term, precedence.BINDER + 1)
+        self._texts, self._in_pattern = texts, False
+        return text
 
     def text(self, term: int, least: int = 0) -> str:
         text, level = self._texts.get(term) or self._remember(term)
@@ -72,7 +91,7 @@ class TermPrinter:
 
     def forget_variables(self) -> None:
         """Start a part of the text that shares no variables with the earlier parts."""
-        self._texts, self._in_scope = {}, {}
+        self._texts, self._names, self._taken = {}, {}, set()
 
     def _remember(self, term: int) -> _Text:
         kind, head, arguments = self.pool.parts(term)
@@ -95,11 +114,11 @@ class TermPrinter:
         return found
 
     def _variable(self, variable: int) -> str:
-        name = self.pool.name(variable).partition("@")[0]
-        if name in self._in_scope or name in self.data.functions:
-            name = fresh_name(name, self._in_scope, self.data.functions)
-        self._in_scope[name] = variable
-        return name
+        if variable not in self._names:
+            name = fresh_name(self.pool.name(variable).partition("@")[0], self._taken, self.data.functions)
+            self._names[variable] = name
+            self._taken.add(name)
+        return self._names[variable]
 
     def _number(self, term: int) -> _Text:
         numerator, denominator = self.pool.fraction(term)
@@ -115,9 +134,11 @@ class TermPrinter:
             *variables, body = pool.arguments(head)
             definitions = [f"{text(v)} = {self._typed(a, precedence.BINDER)}" for v, a in zip(variables, arguments)]
             return f"{text(body)} whr {', '.join(definitions)} end", precedence.WHERE
-        shown = map(self._typed if head in self._overloaded else text, arguments)
-        call = f"{text(head, POSTFIX)}({', '.join(shown)})"
-        return call, POSTFIX
+        if unclear := self._overloaded.get(head):
+            shown = [(self._typed if i in unclear else text)(argument) for i, argument in enumerate(arguments)]
+        else:
+            shown = [text(argument) for argument in arguments]
+        return f"{text(head, POSTFIX)}({', '.join(shown)})", POSTFIX
 
     def _builtin(self, term: int, name: str, arguments: tuple[int, ...]) -> _Text:
         pool, text = self.pool, self.text
@@ -222,6 +243,8 @@ class TermPrinter:
         if name in _LITERALS:
             text, level = self._literal(term, name, typed=True)
             return text if level >= least else f"({text})"
+        if self._in_pattern:
+            return self.text(term, least)
         identity = pool.variable("x@typed", sort)
         return f"(lambda {self.declarations([identity])}. {self.text(identity)})({self.text(term)})"
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from math import gcd, lcm
 
 from merc._core.transitions import Transitions
 from merc.errors import LimitError, ParseError
 from merc.limits import MAX_STATES
+from merc.numerals import numeral
 from merc.source import Source
-from merc.statespace.lts import LTS, Distribution
+from merc.statespace.lts import LTS, Weights
 
 _NUMBER = r"\s*(\d{1,10})\s*"
 _TARGET = r"\s*(\d{1,10}(?:\s+\d{1,600}/\d{1,600}\s+\d{1,10})*+)\s*"
@@ -19,14 +21,20 @@ def _encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def _distribution_text(distribution: Distribution) -> bytes:
+def _chances(weights: Weights) -> list[tuple[int, str]]:
+    total = sum([weight for _, weight in weights])
+    texts = {w: f"{numeral(w // gcd(w, total))}/{numeral(total // gcd(w, total))}" for w in {w for _, w in weights}}
+    return [(state, texts[weight]) for state, weight in weights]
+
+
+def _distribution_text(weights: Weights) -> bytes:
     """The last probability is what the others leave."""
-    parts = [f"{state} {chance.numerator}/{chance.denominator}" for state, chance in distribution[:-1]]
-    return " ".join([*parts, str(distribution[-1][0])]).encode()
+    *others, (last, _) = _chances(weights)
+    return " ".join([*[f"{state} {chance}" for state, chance in others], str(last)]).encode()
 
 
 def aut_pieces(lts: LTS) -> Iterator[bytes]:
-    distributions = list(map(_distribution_text, lts.distributions))
+    distributions = list(map(_distribution_text, lts._weights))
     initial = b"%d" % lts.initial if lts.initial >= 0 else distributions[-1 - lts.initial]
     yield b"des (%s,%d,%d)\n" % (initial, lts.transitions, lts.states)
     labels = [_encoded(f',"{label}",') for label in lts.labels]
@@ -35,13 +43,13 @@ def aut_pieces(lts: LTS) -> Iterator[bytes]:
 
 def dot_pieces(lts: LTS) -> Iterator[bytes]:
     """A distribution is a point with dashed edges."""
-    points = [b"d%d" % number for number in range(len(lts.distributions))]
+    points = [b"d%d" % number for number in range(len(lts._weights))]
     initial = b"%d" % lts.initial if lts.initial >= 0 else points[-1 - lts.initial]
     yield b'digraph lts {\nnode [shape=circle];\nstart [shape=none, label=""];\nstart -> %s;\n' % initial
-    for point, distribution in zip(points, lts.distributions):
+    for point, weights in zip(points, lts._weights):
         yield point + b" [shape=point];\n"
-        for state, chance in distribution:
-            yield b'%s -> %d [style=dashed, label="%s"];\n' % (point, state, str(chance).encode())
+        for state, chance in _chances(weights):
+            yield b'%s -> %d [style=dashed, label="%s"];\n' % (point, state, chance.encode())
     escaped = (label.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for label in lts.labels)
     labels = [_encoded(f' [label="{label}"];\n') for label in escaped]
     yield from lts._transitions.lines(b"", [b" -> "] * len(labels), labels, points)
@@ -65,19 +73,19 @@ def read_aut(source: Source) -> LTS:
     if states > max(MAX_STATES, len(text)):
         raise LimitError.at("state-limit", source, header.span(3), limit=MAX_STATES)
     labels: dict[str, int] = {}
-    distributions: dict[Distribution, int] = {}
+    distributions: dict[Weights, int] = {}
 
     def target_of(match: re.Match[str], group: int) -> int:
-        from fractions import Fraction
-
         words = match[group].split()
         if any(int(state) >= states for state in words[::2]):
             raise fault(match.start(group), f"there are only {states} states")
-        chances = [Fraction(word) if word.partition("/")[2].strip("0") else Fraction(2) for word in words[1::2]]
-        if sum(chances) > 1:
+        chances = [tuple(map(int, word.split("/"))) for word in words[1::2]]
+        whole = lcm(*[denominator for _, denominator in chances])
+        shares = [numerator * (whole // denominator) for numerator, denominator in chances if whole]
+        if not whole or sum(shares) > whole:
             raise fault(match.start(group), "these probabilities add up to more than 1")
-        distribution = tuple(zip(map(int, words[::2]), [*chances, 1 - sum(chances, Fraction())]))
-        return -1 - distributions.setdefault(distribution, len(distributions)) if chances else int(words[0])
+        weights = tuple(zip(map(int, words[::2]), [*shares, whole - sum(shares)]))
+        return -1 - distributions.setdefault(weights, len(distributions)) if chances else int(words[0])
 
     initial = int(header[1]) if header[1].isdigit() and int(header[1]) < states else target_of(header, 1)
     sources, numbers, targets = [], [], []

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Distribution = tuple[tuple[int, "Fraction"], ...]
+Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
 TERMINATE = "Terminate"
 
 
@@ -40,14 +40,14 @@ class LTS:
         states: int,
         explored: int,
         initial: int = 0,
-        distributions: tuple[Distribution, ...] = (),
+        weights: tuple[Weights, ...] = (),
     ) -> None:
         self._transitions = transitions
         self._labels = labels
         self._states = states
         self._explored = explored
         self._initial = initial
-        self._distributions = distributions
+        self._weights = weights
 
     @property
     def states(self) -> int:
@@ -78,9 +78,16 @@ class LTS:
         return self._labels
 
     @property
-    def distributions(self) -> tuple[Distribution, ...]:
+    def distributions(self) -> tuple[tuple[tuple[int, Fraction], ...], ...]:
         """Each is a tuple of (state, probability)."""
         return self._distributions
+
+    @cached_property
+    def _distributions(self) -> tuple[tuple[tuple[int, Fraction], ...], ...]:
+        from fractions import Fraction
+
+        totals = [sum(weight for _, weight in weights) for weights in self._weights]
+        return tuple(tuple((s, Fraction(w, total)) for s, w in weights) for weights, total in zip(self._weights, totals))
 
     @property
     def source(self) -> NDArray[np.int32]:
@@ -105,7 +112,7 @@ class LTS:
 
     @cached_property
     def _deadlocks(self) -> tuple[Column, list[int]]:
-        supports = [[state for state, _ in distribution] for distribution in self._distributions]
+        supports = [[state for state, _ in weights] for weights in self._weights]
         initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
         termination = self._labels.index(TERMINATE) if TERMINATE in self._labels else -1
         return self._transitions.find_deadlocks(self._states, self._explored, initial, supports, termination)

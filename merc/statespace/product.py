@@ -71,8 +71,8 @@ class Product:
 
     def _component(self, number: int, system: LTS) -> tuple[Step, dict[str, Step]]:
         pool, context = self.pool, self.context
-        if system.distributions or not system.is_complete:
-            reason = "it is probabilistic" if system.distributions else "it was cut off"
+        if system._weights or not system.is_complete:
+            reason = "it is probabilistic" if system._weights else "it was cut off"
             raise Error.at("not-combinable", self.source, None, number=number, reason=reason)
         state, following = pool.variable(f"state{number}", NAT), pool.variable(f"next{number}", NAT)
         bit = context.new_bit()

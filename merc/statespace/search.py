@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from math import gcd, lcm
+from typing import NamedTuple
 
 from merc._core.explorer import Explorer
 from merc._core.lattice import BOOL, REAL
-from merc._core.pool import NO_TERM, NUMBER, TRUE, TUPLE
+from merc._core.pool import NO_TERM, TRUE, TUPLE
 from merc._core.simplifier import Simplifier
 from merc.errors import EvaluationError, LimitError
 from merc.limits import MAX_STATES
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 from merc.model.term_text import NOTATIONS, TermPrinter
-from merc.statespace.lts import LTS, Distribution
+from merc.numerals import numeral
+from merc.statespace.lts import LTS, Weights
 from merc.system.machine import Machine, Place
-
-if TYPE_CHECKING:
-    from fractions import Fraction
 
 Progress = Callable[[int, int], None]
 Hints = Mapping[
@@ -44,10 +43,10 @@ class Summand(NamedTuple):
 
 
 class Search:
-    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints = {}) -> None:
+    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints | None = None) -> None:
         self.linear = linear
         self.pool = linear.pool
-        self.hints = hints
+        self.hints = hints or {}
         self.progress = progress or (lambda explored, found: None)
         data = linear.data.extended()
         self.machine = Machine(data, linear.source)
@@ -61,7 +60,8 @@ class Search:
             self._add_clock()
         self._labels: dict[str, int] = {}
         self._actions: list[list[str]] = []
-        self._distributions: dict[Distribution, int] = {}
+        self._distributions: dict[Weights, int] = {}
+        self._targets: dict[tuple[tuple[int, int], ...], int] = {}
         self._explorer = Explorer(self.machine.rewriter, list(self._parameters), linear.has_unions, self)
 
     def _add_clock(self) -> None:
@@ -165,18 +165,26 @@ class Search:
         return self._labels[text]
 
     def distribution(self, branches: list[tuple[int, int]]) -> int:
-        from fractions import Fraction
+        key = tuple(branches)
+        if key not in self._targets:
+            self._targets[key] = self._target(branches)
+        return self._targets[key]
 
-        chances: dict[int, Fraction] = defaultdict(Fraction)
-        for state, term in branches:
-            if self.pool.kind(term) != NUMBER:
-                self.machine.require_value(term, self._place, strict=True)
-            chances[state] += Fraction(*self.pool.fraction(term))
-        if sum(chances.values()) != 1 or min(chances.values()) < 0:
-            reason = (
-                f"add up to {sum(chances.values())}, not 1" if sum(chances.values()) != 1 else "include a negative one"
-            )
+    def _target(self, branches: list[tuple[int, int]]) -> int:
+        for _, term in branches:
+            self.machine.require_value(term, self._place, strict=True)
+        fractions = [self.pool.fraction(term) for _, term in branches]
+        whole = lcm(*[denominator for _, denominator in fractions])
+        shares: dict[int, int] = defaultdict(int)
+        for (state, _), (numerator, denominator) in zip(branches, fractions):
+            shares[state] += numerator * (whole // denominator)
+        if (total := sum(shares.values())) != whole or min(fractions)[0] < 0:
+            common = gcd(total, whole)
+            sum_text = f"{numeral(total // common)}/{numeral(whole // common)}".removesuffix("/1")
+            reason = "include a negative one" if total == whole else f"add up to {sum_text[:60]}, not 1"
             raise EvaluationError.at("bad-distribution", *self._place(), reason=reason)
-        if len(chances) == 1:
-            return next(iter(chances))
-        return -1 - self._distributions.setdefault(tuple(sorted(chances.items())), len(self._distributions))
+        if len(shares) == 1:
+            return next(iter(shares))
+        common = gcd(*shares.values())
+        weights = tuple([(state, share // common) for state, share in sorted(shares.items())])
+        return -1 - self._distributions.setdefault(weights, len(self._distributions))

@@ -191,7 +191,8 @@ class Machine:
     def find_stuck(self, term: int, *, strict: bool) -> int:
         """An innermost part of a closed normal form that is no value.
 
-        Unless `strict`, the user's functions without any equations count as constructors.
+        Unless `strict`, what a specification leaves open counts as a value: a function that has no equations, and
+        a projection of another constructor.
         """
         pool = self.pool
         stuck, pending = NO_TERM, [term]
@@ -218,7 +219,7 @@ class Machine:
             return False
         if pool.sorts.kind(pool.sort(term)) == FUNCTION and not (pool.flags(symbol) & BUILTIN and term != symbol):
             return False
-        return strict or bool(pool.flags(symbol) & BUILTIN or self.theory.equations_for(symbol))
+        return strict or bool(pool.flags(symbol) & BUILTIN or self.theory.user_equations(symbol))
 
     def _why_stuck(self, term: int) -> str:
         symbol = root_symbol(self.pool, term)
