@@ -61,8 +61,10 @@ cdef class Reader:
     cdef bytes content
     cdef const unsigned char* start
     cdef uint64_t position, end  # in bits
+    cdef uint64_t room           # for how many more functions, aterms and arguments
 
     cdef int require(self, uint64_t count, uint64_t width) except -1
+    cdef int occupy(self, uint64_t count) except -1
     cdef long long bits(self, int width) except -1
     cdef object integer(self)
     cdef tuple function(self)

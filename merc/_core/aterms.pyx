@@ -22,6 +22,10 @@ class Malformed(Exception):
     """The bits are no stream of aterms."""
 
 
+class TooLarge(Exception):
+    """The stream holds more than its reader has room for."""
+
+
 cdef inline int width_of(uint64_t count) noexcept:
     # Of an index into a table of this size.
     cdef int width = 1
@@ -243,7 +247,8 @@ cdef class Translator:
 
 @cython.final
 cdef class Reader:
-    def __cinit__(self, bytes content, Py_ssize_t header_size):
+    def __cinit__(self, bytes content, Py_ssize_t header_size, uint64_t room):
+        self.room = room
         self.content = content
         self.start = content
         self.position = 8 * <uint64_t>min(header_size, len(content))
@@ -253,6 +258,12 @@ cdef class Reader:
         # Comes before every allocation whose size the stream gives.
         if count > (self.end - self.position) // width:
             raise CutOff
+        return 0
+
+    cdef int occupy(self, uint64_t count) except -1:
+        if count > self.room:
+            raise TooLarge
+        self.room -= count
         return 0
 
     cdef long long bits(self, int width) except -1:
@@ -291,6 +302,7 @@ cdef class Reader:
         if function[0] == WORD:
             return WORD, self.integer()
         self.require(arity, width)
+        self.occupy(arity)
         parts = [function[0]]
         for _ in range(arity):
             argument = self.bits(width)
@@ -317,6 +329,7 @@ cdef class Reader:
         functions, shared, outputs = [None], [], []
         while True:
             kind = self.bits(2)
+            self.occupy(1)
             if kind == FUNCTION_PACKET:
                 functions.append(self.function())
             elif kind == COUNT_PACKET:
@@ -329,5 +342,5 @@ cdef class Reader:
                 if number >= len(functions):
                     raise Malformed
                 (shared if kind == SHARED_PACKET else outputs).append(self.aterm(functions[number], len(shared)))
-            if (len(shared) + len(outputs)) & POLL_MASK == 0:
+            if self.position & POLL_MASK == 0:
                 poll()
