@@ -1,0 +1,136 @@
+"""Every other kind of work, at a size and at ten times that size. Each function prepares its work and returns it."""
+
+from functools import partial
+from operator import call
+
+import pytest
+from timing import median_of
+
+import merc
+
+
+def machine(n):
+    equations = "".join(
+        f"S{i}(v: Nat) = (v <= {i}) -> a(v) . S{(i + 1) % n}(v + 1) + b . S{i // 2}(0);\n" for i in range(n)
+    )
+    return merc.loads(f"act a: Nat; b; proc {equations} init S0(0);")
+
+
+def network(n):
+    stations = "".join(f"S{i} = get{i} . put{(i + 1) % n} . S{i};\n" for i in range(n))
+    actions = ", ".join(f"get{i}, put{i}, pass{i}" for i in range(n))
+    rules, passes = ", ".join(f"get{i} | put{i} -> pass{i}" for i in range(n)), ", ".join(f"pass{i}" for i in range(n))
+    parallel = " || ".join(f"S{i}" for i in range(n))
+    return merc.loads(f"act {actions}; proc {stations} init allow({{{passes}}}, comm({{{rules}}}, {parallel}));")
+
+
+def counter(n, action="a"):
+    return merc.explore(
+        merc.loads(f"act {action}: Nat; proc P(i: Nat) = {action}(i mod 9) . P((i + 1) mod {n}); init P(0);")
+    )
+
+
+def diagnostics_of(text):
+    with pytest.raises(merc.Error) as raised:
+        merc.loads(text)
+    return raised.value.diagnostics
+
+
+def check_pbes(n, folder):
+    equations = "".join(
+        f"nu X{i}(v: Nat) = val(v < {i}) && forall b: Bool . X{(i + 1) % n}(v + 1);\n" for i in range(n)
+    )
+    return partial(merc.loads, f"pbes {equations} init X0(0);")
+
+
+def check_pres(n, folder):
+    equations = "".join(f"mu X{i}(v: Nat) = val(v / 2) + val(1 / 3) * X{(i + 1) % n}(v + 1);\n" for i in range(n))
+    return partial(merc.loads, f"pres {equations} init X0(0);")
+
+
+def check_formula(n, folder):
+    formula = " && ".join(f"(nu X{i}(v: Nat = {i}) . [b* . a(v)]X{i}(v + 1) && <true>true)" for i in range(n))
+    return partial(machine(1).check_formula, formula)
+
+
+def report_type_errors(n, folder):
+    equations = "".join(f"P{i}(v: Nat) = a(v > {i}) . Q{i};\n" for i in range(n))
+    return partial(diagnostics_of, f"act a: Nat; proc {equations} init delta;")
+
+
+def report_syntax_errors(n, folder):
+    equations = "".join(f"P{i} = a . + P{i};\n" for i in range(n))
+    return partial(diagnostics_of, f"act a; proc {equations} init delta;")
+
+
+def check_system_specification(n, folder):
+    specification = merc.loads(
+        "".join(f"sort D{i} = struct c{i}(f{i}: List(D{i})) | e{i}; map s{i}: Set(D{i});\n" for i in range(n))
+    )
+    return lambda: specification.system
+
+
+def alphabet_of_network(n, folder):
+    return partial(merc.alphabet, network(n))
+
+
+def linearise_compositionally(n, folder):
+    return partial(merc.linearise_compositional, network(n))
+
+
+def combine(n, folder):
+    return partial(merc.combine, [counter(n, "a"), counter(n, "b")], comm="a|b -> c", allow="c")
+
+
+def evaluate(n, folder):
+    specification = merc.loads(
+        "map total: Nat -> Nat; var i: Nat; eqn total(i) = if(i == 0, 0, i + total(Int2Nat(i - 1)));"
+    )
+    return partial(specification.evaluate, f"total({n})")
+
+
+def print_specification(n, folder):
+    return partial(str, machine(n))
+
+
+def print_lps(n, folder):
+    return partial(str, merc.linearise(machine(n)))
+
+
+def writing(system, path):
+    return lambda: system.write(path) or path.stat().st_size
+
+
+def write_lps(n, folder):
+    return writing(merc.linearise(machine(n)), folder / "out.lps")
+
+
+def read_lps(n, folder):
+    write_lps(n, folder)()
+    return partial(merc.load, folder / "out.lps")
+
+
+def write_aut(n, folder):
+    return writing(counter(n), folder / "out.aut")
+
+
+def read_aut(n, folder):
+    write_aut(n, folder)()
+    return partial(merc.load_lts, folder / "out.aut")
+
+
+SMALL_SIZES = {
+    check_pbes: 500, check_pres: 500, check_formula: 300, report_type_errors: 300, report_syntax_errors: 300,
+    check_system_specification: 10, alphabet_of_network: 40, linearise_compositionally: 40, combine: 2000,
+    evaluate: 10_000, print_specification: 300, print_lps: 200, write_lps: 200, read_lps: 200,
+    write_aut: 30_000, read_aut: 30_000,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("prepare", SMALL_SIZES, ids=lambda prepare: f"{prepare.__name__} from {SMALL_SIZES[prepare]}")
+def test_growth(case, prepare, tmp_path):
+    def at(size):
+        return lambda: (prepare(size, tmp_path),)
+
+    small = median_of(call, 5, at(SMALL_SIZES[prepare]))
+    assert case.call(call, small, most_rounds=3, setup=at(10 * SMALL_SIZES[prepare]))

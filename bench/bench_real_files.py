@@ -1,0 +1,79 @@
+"""Checking and linearising the corpus and the files from the wild."""
+
+import pytest
+from inputs import SHARED, linearisable, needs_shared, rows, text_of
+
+import merc
+
+pytestmark = needs_shared
+REAL = linearisable("corpus", "wild")
+SLOW = 0.3  # seconds, by the labels, so that every machine times the same files
+
+
+def each(cases):
+    return pytest.mark.parametrize("row", cases, ids=[row["file"] for row in cases])
+
+
+def mcrl22lps(row):
+    """It drops timing unless it is told not to; merc never does."""
+    return "mcrl22lps", *["--timed"] * ("time" in row["uses"]), SHARED / row["file"], "{}/out.lps"
+
+
+@each([row for row in REAL if row["seconds"] >= SLOW])
+def test_whole_process(case, merc_script, mcrl2, row, tmp_path):
+    output = tmp_path / "out.lps"
+    case.command(merc_script, "linearise", SHARED / row["file"], output, beside=mcrl2(mcrl22lps(row)), most_rounds=3)
+    assert output.stat().st_size
+
+
+@each(REAL)
+def test_warm_process(case, mcrl2, row):
+    text = case.call(lambda: str(merc.linearise(merc.load(SHARED / row["file"]))), mcrl2(mcrl22lps(row)), most_rounds=3)
+    assert "init" in text
+
+
+def test_start_up(case, merc_script, mcrl2):
+    abp = SHARED / "corpus/academic/abp/abp.mcrl2"
+    beside = mcrl2(("mcrl22lps", abp), most_rounds=21)
+    case.command(merc_script, "linearise", abp, beside=beside, most_rounds=21)
+
+
+def test_check_corpus(case, merc_script, mcrl2):
+    files = [SHARED / row["file"] for row in rows("corpus") if row["verdict"] == "accept"]
+    case.command(merc_script, "check", *files, beside=mcrl2(*(("mcrl22lps", "-e", file) for file in files)))
+
+
+def corpus_texts():
+    return [text_of(row["file"]) for row in linearisable("corpus")]
+
+
+def corpus_specifications():
+    return list(map(merc.loads, corpus_texts()))
+
+
+def system_texts(kind):
+    return [text_of(row["file"]) for row in rows("systems") if (row["kind"], row["verdict"]) == (kind, "accept")]
+
+
+def formulas():
+    cases = rows("formulas")
+    specifications = {file: merc.load(SHARED / file) for file in {row["file"] for row in cases}}
+    return [(specifications[row["file"]], text_of(row["formula"])) for row in cases]
+
+
+STAGES = {
+    "parse": (corpus_texts, merc.parse),
+    "parse and check": (corpus_texts, merc.loads),
+    "alphabets": (corpus_specifications, merc.alphabet),
+    "linearise": (corpus_specifications, merc.linearise),
+    "PBES": (lambda: system_texts("pbes"), merc.loads),
+    "PRES": (lambda: system_texts("pres"), merc.loads),
+    "formulas": (formulas, lambda pair: pair[0].check_formula(pair[1])),
+}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_stages(case, stage):
+    prepare, work = STAGES[stage]
+    # Inputs are made anew for each round, since a specification keeps the terms that were built for it.
+    assert case.call(lambda inputs: list(map(work, inputs)), most_rounds=3, setup=lambda: (prepare(),))
