@@ -254,7 +254,7 @@ cdef class Explorer:
             for i in range(len(variables)):
                 rewriter.bind(variables[i], solution[i])
             term = rewriter.evaluate(summand.label)
-            label = self.labels.get(term)
+            label = self.labels.get(term) if number else NO_LABEL
             if label is None:
                 label = self.labels[term] = self.client.label(term)
             push(&self.outcomes, label)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
+from collections.abc import Container
 
 from merc._core.lattice import BOOL, POS
 from merc._core.pool import NO_TERM
@@ -11,8 +13,8 @@ from merc.model.linear import Step
 from merc.model.logic import conjunction
 
 
-def cluster(context: Context, steps: list[Step], *, at_least: int = 2) -> list[Step]:
-    """Only groups of `at_least` steps are merged."""
+def cluster(context: Context, steps: list[Step], sizes: Container[int] = range(2, sys.maxsize)) -> list[Step]:
+    """Only groups of the given sizes are merged."""
     pool = context.pool
     groups: dict[object, list[Step]] = defaultdict(list)
     for step in steps:
@@ -23,7 +25,7 @@ def cluster(context: Context, steps: list[Step], *, at_least: int = 2) -> list[S
         groups[(step.mask, step.time == NO_TERM, *map(pool.head, step.actions)) if is_plain else step].append(step)
     result = []
     for group in groups.values():
-        result += [_Cluster(context).merge(group)] if len(group) >= at_least else group
+        result += [_Cluster(context).merge(group)] if len(group) in sizes else group
     return result
 
 

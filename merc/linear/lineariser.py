@@ -18,7 +18,8 @@ from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
 from merc.source import Span
 
-CLUSTER_FROM = 7  # steps with the same actions; fewer are easier to read apart
+# How many summands with the same actions become one. Fewer are easier to read apart, and so is a generated table.
+CLUSTERED = range(7, 257)
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
 
@@ -75,7 +76,7 @@ class Lineariser:
         else:
             start, (steps, ends) = reduce(context, start, steps, ends)
             steps = composer.unions(steps, self._place()) + ends
-        return self._linear(start, cluster(context, steps, at_least=CLUSTER_FROM), deadlocks, self.name)
+        return self._linear(start, cluster(context, steps, CLUSTERED), deadlocks, self.name)
 
     def network(self) -> Linear:
         """The steps with their masks, for an explorer that forms the unions in each state."""

@@ -365,15 +365,21 @@ class Frames:
             out[-1] = out[-1][0], pushes
 
     def _operate(self, term: int, environment: Environment, path: Path, out: list[Move]) -> None:
-        number, operand = self.pool.arguments(term)
+        pool = self.pool
+        number, operand = pool.arguments(term)
         moves: list[Move] = []
         self._walk(operand, environment, path, moves)
         composer = Composer(self.context)
         for step, pushes in moves:
+            # `comm` may fix sum variables that the frames use too, so the step carries them along as updates.
+            carriers = {v: pool.variable(f"{pool.name(v)}@carried", pool.sort(v)) for v in step.variables}
+            step.updates = {carrier: variable for variable, carrier in carriers.items()}
             for result in composer.apply(self.calls.model.operator(number), [step], term):
+                fixed = {variable: result.updates[carrier] for variable, carrier in carriers.items()}
                 result = result.copy()
-                result.mask, result.unfired = step.mask, ()
-                out.append((result, self._wrapped(pushes, term)))
+                result.mask, result.unfired, result.updates = step.mask, (), {}
+                frames = [(f, dict(zip(values, pool.substitute_all(values.values(), fixed)))) for f, values in pushes]
+                out.append((result, self._wrapped(tuple(frames), term)))
 
 
 def _followed(pushes: tuple[Push, ...], following: tuple[Push, ...]) -> tuple[Push, ...]:

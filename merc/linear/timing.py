@@ -1,4 +1,4 @@
-"""Time in a network: a step can happen at time t only if every other component can wait until t."""
+"""Time in a network: a step can happen at time t only if every other component can wait past t."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _can_wait(context: Context, component: Component, now: int) -> int:
     for stall in component.deadlocks:
         if len(stall.conjuncts) > 1 and stall.conjuncts[:1] in for_ever:
             continue
-        in_time = [] if stall.time == NO_TERM else [pool.call("<=", BOOL, now, stall.time)]
+        in_time = [] if stall.time == NO_TERM else [pool.call("<", BOOL, now, stall.time)]
         ways.append(pool.bind(EXISTS, stall.variables, conjunction(pool, [*stall.conjuncts, *in_time])))
     return context.simplifier.simplify(disjunction(pool, ways))
 
