@@ -82,7 +82,7 @@ def parse_command_line(arguments: Sequence[str]) -> tuple[dict[str, str], list[s
             if (flag.choices and value not in flag.choices) or (flag.value == "NUM" and not value.isdecimal()):
                 raise UsageError(f"--{flag.name} takes {', '.join(flag.choices) or 'a whole number'}, not {value!r}")
             given[flag.name] = value
-    if len(files) > 2:
+    if len(files) > 2 and not given.keys() & {"help", "help-all", "version"}:
         raise UsageError("there are more than two file names")
     for first, second in _EXCLUSIVE:
         if first in given and second in given:
@@ -121,7 +121,7 @@ def _short_flags(word: str, later_words: Iterator[str]) -> Iterator[tuple[Flag, 
 def _help() -> str:
     lines = [
         f"Usage: {PROGRAM} [OPTION]... [INFILE [OUTFILE]]",
-        "Linearise the specification in INFILE, or on standard input, to a binary LPS in OUTFILE, or on standard output.",
+        "Linearise the specification in INFILE to a binary LPS in OUTFILE. The standard streams are the defaults.",
         "",
     ]
     for flag in FLAGS:

@@ -86,6 +86,11 @@ class _Stream:
     def function(self, aterm: int) -> str:
         return self.aterms[aterm][0]
 
+    def arguments(self, aterm: int, function: str) -> tuple[int, ...]:
+        """Empty if it has another function."""
+        found = self.aterms[aterm]
+        return found[1:] if found[0] == function else ()
+
     def parts(self, aterm: int, function: str, arity: int) -> tuple[int, ...]:
         found = self.aterms[aterm]
         if found[0] != function or len(found) != arity + 1:
@@ -296,8 +301,11 @@ class _Terms:
     def _new(self, aterm: int) -> tuple[int, int]:
         stream = self.stream
         function = stream.function(aterm)
-        if function == "DataAppl" and len(stream.aterms[aterm]) > 2:
-            return self._long_number(aterm) or self._application(*stream.aterms[aterm][1:])
+        if len(parts := stream.arguments(aterm, "DataAppl")) > 1:
+            adds_word = len(parts) == 3 and stream.function(parts[2]) == WORD
+            if adds_word and self.builtins.is_next_word(self._convert(parts[0])[0]):
+                return self._long_number(aterm, parts[0])
+            return self._application(*parts)
         if function in ("DataVarId", "OpIdNoIndex"):
             spelling, sort = stream.parts(aterm, function, 2)
             make = self._variable if function == "DataVarId" else self._symbol
@@ -305,7 +313,7 @@ class _Terms:
             declaration = self.sorts.size(self.pool.sort(term)) if function == "DataVarId" else 0
             return term, len(self.pool.name(term)) + declaration + 1
         if function == WORD:
-            return self.pool.number(*stream.parts(aterm, WORD, 1)[:1], sort=NAT), 1
+            return self.pool.number(stream.parts(aterm, WORD, 1)[0], NAT), 1
         if function == "Binder":
             return self._binder(*stream.parts(aterm, function, 3))
         if function == "Whr":
@@ -343,19 +351,20 @@ class _Terms:
             self.stream.spend(size)
         return term, size
 
-    def _long_number(self, aterm: int) -> tuple[int, int] | None:
+    def _long_number(self, aterm: int, function: int) -> tuple[int, int]:
         """All its words at once, since making each shorter number on the way would take quadratic time."""
-        aterms, outer = self.stream.aterms, self.stream.aterms[aterm]
-        if len(outer) != 4 or len(symbol := aterms[outer[1]]) != 3 or aterms[symbol[1]] != (symbols.NEXT_WORD,):
-            return None
-        words = []
-        while len(cell := aterms[aterm]) == 4 and cell[:2] == outer[:2] and aterms[cell[3]][0] == WORD:
-            words.append(aterms[cell[3]][1])
-            aterm = cell[2]
-        if not words:
-            return None
-        self.stream.spend(_ITEM_COST * len(words))
-        (head, _), (leading, size) = self._convert(outer[1]), self._convert(aterm)
+        stream = self.stream
+        words: list[int] = []
+        while len(cell := stream.arguments(aterm, "DataAppl")) == 3 and cell[0] == function:
+            if not (word := stream.arguments(cell[2], WORD)):
+                break
+            words += word
+            aterm = cell[1]
+        stream.spend(_ITEM_COST * len(words))
+        (head, _), (leading, size) = self._convert(function), self._convert(aterm)
+        sort = self.pool.sort(leading)
+        if self.pool.sort(head) != self.pool.sorts.function([sort, NAT], sort):
+            raise Unreadable("a number does not have its sort")
         return self._sized(self.builtins.with_words(head, leading, words[::-1]), size + symbols.WORD_BITS * len(words))
 
     def _binder(self, binder: int, listed: int, aterm: int) -> tuple[int, int]:

@@ -332,7 +332,15 @@ class Import:
             return self._number(_IMPORTED_NUMBERS[name], sort)
         if name.startswith("@") and name not in _IMPORTED_NAMES:
             return self._stand_in(name, sort)
+        if name == "count" and self._counts_narrower_element(sort):
+            return self.pool.symbol(name, sort, BUILTIN)
         return self._builtin(_IMPORTED_NAMES.get(name, name), sort)
+
+    def _counts_narrower_element(self, sort: int) -> bool:
+        """mCRL2's checker can leave out the widening in `count(1, b)`. Checking the text puts it in."""
+        sorts = self.pool.sorts
+        domain = sorts.domain(sort)
+        return len(domain) == 2 and domain[0] in _NUMERIC and sorts.kind(domain[1]) in (FBAG, BAG)
 
     def _builtin(self, name: str, sort: int) -> int:
         pool = self.pool
@@ -354,6 +362,9 @@ class Import:
 
     def _whole(self, term: int) -> int | None:
         return self.pool.fraction(term)[0] if self.pool.kind(term) == NUMBER and self.pool.sort(term) != REAL else None
+
+    def is_next_word(self, head: int) -> bool:
+        return self._internal_names.get(head) == NEXT_WORD
 
     def with_words(self, head: int, leading: int, words: Sequence[int]) -> int:
         """`leading`, with NEXT_WORD, which is `head`, applied to it for each word."""
