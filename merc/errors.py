@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from merc.source import Source, Span
@@ -65,6 +65,11 @@ def diagnose(
     after = _printable(source.text[end_shown:right]) + ("..." if right < last else "")
     excerpt = (before, _printable(source.text[start:end_shown]), after)
     return Diagnostic(code, severity, message, source.name, line, column, Span(start, end), tuple(notes), excerpt)
+
+
+def listed(items: Sequence[str], conjunction: str) -> str:
+    """As in a sentence: "a, b or c"."""
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def _printable(text: str) -> str:

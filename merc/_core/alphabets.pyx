@@ -131,19 +131,27 @@ cdef class Multisets:
             found.update(alphabet)
         return found if len(found) <= limit else None
 
-    def combine(self, set a, set b, Py_ssize_t limit):
-        """The alphabet of `||`: each side's multisets, and the merges of one from each side.
+    def combine(self, set a, set b, Py_ssize_t limit, Py_ssize_t copies=1):
+        """The alphabet of `a || b || ... || b`: each side's multisets, and the merges of one from each side.
 
         Merges are made one at a time, so duplicates cost no room and the limit stops the work at once.
         """
-        cdef int x, y
-        found = self.union((a, b), limit)
-        for x in () if found is None else a:
-            for y in b:
-                (<set>found).add(self.merge(x, y))
-                if len(<set>found) > limit:
-                    return None
-            poll()
+        cdef int x, y, merged
+        cdef set found = self.union((a, b), limit)
+        if found is None:
+            return None
+        cdef list unmerged = list(a), fresh = list(b - a)
+        for _ in range(copies):  # a further copy only adds to what the one before it brought
+            for x in unmerged:
+                for y in b:
+                    merged = self.merge(x, y)
+                    if merged not in found:
+                        found.add(merged)
+                        fresh.append(merged)
+                        if len(found) > limit:
+                            return None
+                poll()
+            unmerged, fresh = fresh, []
         return found
 
     def relabel_all(self, set alphabet, dict images):

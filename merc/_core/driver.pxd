@@ -2,7 +2,7 @@
 # After a syntax error it skips the declaration, and passes the grammar's _BROKEN terminal in its place.
 
 from merc._core.memory cimport Ints
-from merc._core.scanner cimport Scanner, Tokens
+from merc._core.scanner cimport Scanner, Token, Tokens
 
 cdef struct Rule:
     int nonterminal
@@ -42,11 +42,16 @@ cdef class Run:
     cdef list values      # parallel to `stack`
     cdef Ints trial
     cdef int max_depth
+    cdef bint careful     # look before each step, so that a fault is seen before any reduction hides alternatives
+    cdef int end_state
     cdef list faults
 
-    cdef object parse(self, int start_state, int end_state)
+    cdef object parse(self, int start_state)
+    cdef bint finish(self) except -1
+    cdef bint advance(self, Token* token) except -1
     cdef int shift(self, int state, int terminal, int start, int end, object value) except -1
     cdef int reduce(self, int number) except -1
     cdef bint feed(self, int terminal, int start, int end, object value) except -1
-    cdef bint accepts(self, int terminal, int end_state) except -1
+    cdef bint accepts(self, int terminal) except -1
+    cdef bint starts_line(self, Token* token) except -1
     cdef bint recover(self, Py_ssize_t previous) except -1

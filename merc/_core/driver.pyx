@@ -35,13 +35,20 @@ cdef class Driver:
 
     def parse(self, str text, str start, int max_depth, bint internal):
         """The tree, or None, and for each syntax error its start, its end and the terminals that could stand there."""
-        cdef Run run = Run()
-        run.driver, run.text, run.max_depth = self, text, max_depth
-        run.words, run.values, run.faults = [], [], []
-        run.tokens = self.scanner.scan(text, run.words, internal)
-        self.scanner.mark(run.tokens, start == "formula_file")
+        cdef Run run
+        cdef int start_state, end_state
         start_state, end_state = self.tables["starts"][start]
-        return run.parse(start_state, end_state), run.faults
+        for careful in (False, True):
+            run = Run()
+            run.driver, run.text, run.careful = self, text, careful
+            run.max_depth, run.end_state = max_depth, end_state
+            run.words, run.values, run.faults = [], [], []
+            run.tokens = self.scanner.scan(text, run.words, internal)
+            self.scanner.mark(run.tokens, start == "formula_file")
+            tree = run.parse(start_state)
+            if tree is not None:
+                break
+        return tree, run.faults
 
 
 cdef inline int action(Driver driver, int state, int symbol) noexcept:
@@ -54,45 +61,57 @@ cdef class Run:
         free(self.stack)
         free(self.trial.data)
 
-    cdef object parse(self, int start_state, int end_state):
+    cdef object parse(self, int start_state):
+        """The tree, or None. Only a careful run notes faults and goes on after them."""
         cdef Token* token
-        cdef Py_ssize_t failed_at = -1
-        cdef int step
+        cdef Py_ssize_t failed_at = -1, last_fault = -1
         self.top = -1
         self.shift(start_state, -1, 0, 0, None)
         while True:
             token = self.tokens.items + self.position
-            while token.markers and self.feed(token.marker, token.start, token.start, None):
-                token.markers -= 1
             if token.terminal == END_OF_TEXT:
-                while self.stack[self.top].state != end_state:
-                    step = action(self.driver, self.stack[self.top].state, END_OF_TEXT)
-                    if step == 0:
-                        break
-                    self.reduce(-step - 1)
-                else:
+                if self.finish():
                     return self.values[self.top]
-            else:
-                value = None
-                if token.terminal == NAME or token.terminal == NUMBER:
-                    kind = "name" if token.terminal == NAME else "number"
-                    value = self.driver.build((kind, self.words[self.word], (), token.start, token.end))
-                if self.feed(token.terminal, token.start, token.end, value):
-                    self.word += value is not None
-                    self.position += 1
-                    if self.position & 0xFFFF == 0:
-                        poll()
-                    continue
-            if self.position != failed_at:
-                expected = [self.driver.terminals[t] for t in range(len(self.driver.terminals)) if self.accepts(t, end_state)]
+            elif self.advance(token):
+                continue
+            if not self.careful:
+                return None
+            # Failing again where recovery stopped is an echo, unless a new declaration seems to start there.
+            if self.position != failed_at or (token.start > last_fault and self.starts_line(token)):
+                last_fault = token.start
+                expected = [spelling for number, spelling in enumerate(self.driver.terminals) if self.accepts(number)]
                 self.faults.append((token.start, token.end, expected))
                 poll()
             if not self.recover(failed_at):
                 return None
             failed_at = self.position
 
+    cdef bint finish(self) except -1:
+        if not self.accepts(END_OF_TEXT):
+            return False
+        while self.stack[self.top].state != self.end_state:
+            self.reduce(-action(self.driver, self.stack[self.top].state, END_OF_TEXT) - 1)
+        return True
+
+    cdef bint advance(self, Token* token) except -1:
+        while token.markers and self.feed(token.marker, token.start, token.start, None):
+            token.markers -= 1
+        value = None
+        if token.terminal == NAME or token.terminal == NUMBER:
+            kind = "name" if token.terminal == NAME else "number"
+            value = self.driver.build((kind, self.words[self.word], (), token.start, token.end))
+        if not self.feed(token.terminal, token.start, token.end, value):
+            return False
+        self.word += value is not None
+        self.position += 1
+        if self.position & 0xFFFF == 0:
+            poll()
+        return True
+
     cdef bint feed(self, int terminal, int start, int end, object value) except -1:
         cdef int step = action(self.driver, self.stack[self.top].state, terminal)
+        if self.careful and not self.accepts(terminal):
+            return False
         while step < 0:
             self.reduce(-step - 1)
             step = action(self.driver, self.stack[self.top].state, terminal)
@@ -148,7 +167,7 @@ cdef class Run:
         self.stack[first].depth = depth
         return 0
 
-    cdef bint accepts(self, int terminal, int end_state) except -1:
+    cdef bint accepts(self, int terminal) except -1:
         """Whether `terminal` could come next. States pushed on the way go on `trial`, so the stack stays as it is."""
         cdef Py_ssize_t top = self.top
         cdef int step, state = self.stack[top].state
@@ -157,13 +176,19 @@ cdef class Run:
         while True:
             step = action(self.driver, state, terminal)
             if step >= 0:
-                return step > 0 or (state == end_state and terminal == END_OF_TEXT)
+                return step > 0 or (state == self.end_state and terminal == END_OF_TEXT)
             rule = self.driver.rules - step - 1
             top -= max(rule.length - self.trial.size, 0)
             self.trial.size = max(self.trial.size - rule.length, 0)
             state = self.trial.data[self.trial.size - 1] if self.trial.size else self.stack[top].state
             state = action(self.driver, state, rule.nonterminal) - 1
             push(&self.trial, state)
+
+    cdef bint starts_line(self, Token* token) except -1:
+        if token == self.tokens.items:
+            return True
+        gap = self.text[(token - 1).end:token.start]
+        return "\n" in gap or "\r" in gap
 
     cdef bint recover(self, Py_ssize_t previous) except -1:
         """Replace the declaration around the current token by _BROKEN. False if there is nothing to go on with."""
@@ -172,7 +197,7 @@ cdef class Run:
         cdef int start = token.start, end = self.stack[self.top].end
         if self.position == previous and token.terminal == END_OF_TEXT:
             return False
-        while not self.accepts(self.driver.broken, -1):
+        while not self.accepts(self.driver.broken):
             if self.top == 0:
                 return False
             start = self.stack[self.top].start
@@ -180,8 +205,7 @@ cdef class Run:
         while token.terminal != END_OF_TEXT:
             # A section's keyword in the middle of a line is more likely a misused name.
             if scanner.starts_section(token.terminal) and self.position != previous:
-                gap = self.text[end:token.start]
-                if "\n" in gap or "\r" in gap or (self.position and scanner.ends_declaration((token - 1).terminal)):
+                if self.starts_line(token) or scanner.ends_declaration((token - 1).terminal):
                     break
             end = token.end
             self.word += token.terminal == NAME or token.terminal == NUMBER

@@ -154,7 +154,7 @@ cdef class Scanner:
                 elif role == ARROW and in_process and not level.is_data and not level.in_sort:
                     push(&tokens.arrows, i)
                     self.mark_condition(tokens, i)
-                elif role == BAR and level.in_sort and depth:
+                elif role == BAR and level.in_sort and not level.in_binder and depth:
                     if self.roles[items[level.opener].terminal] == OPEN_CURLY:
                         items[level.opener].terminal = self.comprehension
             elif OPEN_ROUND <= role <= WHERE:

@@ -56,7 +56,7 @@ cdef class Solver:
     cdef Pool pool
     cdef Lattice sorts
     cdef Constraint* constraints
-    cdef Py_ssize_t size, capacity, inferred
+    cdef Py_ssize_t size, capacity
     cdef Reading* readings
     cdef Py_ssize_t reading_count, reading_capacity
     cdef Ints pending       # constraints that are nobody's operand yet
@@ -67,10 +67,15 @@ cdef class Solver:
     cdef list faults
 
     cdef int read(self, Constraint* node) except -1
+    cdef bint might_fit(self, Constraint* node) except -1
+    cdef int read_overloads(self, Constraint* node) except -1
+    cdef int read_application(self, Constraint* node) except -1
+    cdef int read_elements(self, Constraint* node) except -1
+    cdef bint read_equation(self, Constraint* node) except -1
+    cdef int read_body(self, Constraint* node) except -1
     cdef int offer(self, Constraint* node, Reading reading) except -1
     cdef int offer_function(self, Constraint* node, int first, int sort, Reading reading) except -1
     cdef int offer_scheme(self, Constraint* node, int position, Reading reading) except -1
-    cdef int offer_elements(self, Constraint* node, int kind, int stride) except -1
     cdef int best(self, Constraint* node, int sort, int* cost, bint* tied) except -2
     cdef int settle(self, int index) except -1
     cdef int pass_down(self, int index, Reading* reading) except -1

@@ -23,6 +23,14 @@ cdef inline Constraint* operand(Solver solver, Constraint* node, Py_ssize_t posi
     return solver.constraints + solver.operands.data[node.operands + position]
 
 
+cdef inline bint has_faulty_operand(Solver solver, Constraint* node) noexcept:
+    cdef int i
+    for i in range(node.arity):
+        if operand(solver, node, i).count == 0:
+            return True
+    return False
+
+
 cdef inline Reading plain(int shape, int cost=0, bint chosen=False) noexcept:
     cdef Reading reading
     reading.shape, reading.cost, reading.chosen = shape, cost, chosen
@@ -72,19 +80,14 @@ cdef class Solver:
     def last(self):
         return self.size - 1
 
-    def infer(self):
-        """Find the readings of the constraints added so far."""
-        while self.inferred < self.size:
-            self.read(self.constraints + self.inferred)
-            self.inferred += 1
-            if self.inferred & 0xFFFF == 0:
-                poll()
-
     def solve(self):
         """The faults as (constraint, kind, sort). If there are none, every constraint has its term."""
         cdef Py_ssize_t index
         cdef bint whole = True
-        self.infer()
+        for index in range(self.size):
+            self.read(self.constraints + index)
+            if index & 0xFFFF == 0:
+                poll()
         for index in reversed(range(self.size)):
             self.settle(index)
             whole = whole and self.constraints[index].count
@@ -123,19 +126,18 @@ cdef class Solver:
         cdef Constraint* node = self.constraints + index
         return [self.readings[node.readings + i].shape for i in range(node.count)]
 
-    def fits(self, int index, int sort):
+    def fits(self, int index, int shape):
+        """Whether a constraint can stand at a place of that shape. A faulty one gets the benefit of the doubt."""
+        cdef Constraint* node = self.constraints + index
         cdef int cost
         cdef bint tied
-        return self.best(self.constraints + index, sort, &cost, &tied) >= 0
+        return node.count == 0 or self.best(node, shape, &cost, &tied) >= 0
 
     # Going up
 
     cdef int read(self, Constraint* node) except -1:
-        cdef int i, j, sort, shape, cost, operation = node.operation
+        cdef int i, shape, cost, operation = node.operation
         cdef bint tied
-        cdef Constraint* last = operand(self, node, node.arity - 1) if node.arity else NULL
-        cdef Constraint* first = operand(self, node, 0) if node.arity else NULL
-        cdef Reading reading, other
         node.readings = self.reading_count
         if operation == KNOWN:
             return self.offer(node, plain(self.pool.nodes[node.payload].sort))
@@ -147,64 +149,142 @@ cdef class Solver:
             return 0 if i < 0 else self.offer(node, plain(self.sorts.fill(self.readings[i].shape, NULL, ANY)))
         if operation == ABSTRACT and node.payload != LAMBDA:
             return self.offer(node, plain(BOOL))
-        for i in range(node.arity):
-            if operand(self, node, i).count == 0:
-                return 0
         if operation == BROKEN:
             return 0
-
-        if operation <= INSTANCE:
-            for i in range(self.groups.data[node.payload]):
-                reading = plain(ANY)
-                reading.symbol = self.groups.data[node.payload + 1 + i]
-                sort = self.pool.nodes[reading.symbol].sort
-                if node.arity == 0:
-                    if operation == NAME or kind_of(self.sorts, sort) != FUNCTION:
-                        reading.shape = self.sorts.instantiate(sort, reading.binding)
-                        self.offer(node, reading)
-                elif kind_of(self.sorts, sort) == FUNCTION and arity_of(self.sorts, sort) == node.arity:
-                    if self.sorts.flags.data[sort] & HAS_PARAMETER:
-                        self.offer_scheme(node, 0, reading)
-                    else:
-                        self.offer_function(node, 0, sort, reading)
-            if node.count > 1 and not self.pool.nodes[self.readings[node.readings].symbol].flags & BUILTIN:
-                for i in range(node.count):
-                    self.readings[node.readings + i].chosen = True
+        if has_faulty_operand(self, node):
+            if operation > INSTANCE or self.might_fit(node):
+                return 0
+        elif operation <= INSTANCE:
+            self.read_overloads(node)
         elif operation == APPLY:
-            for i in range(first.count):
-                other = self.readings[first.readings + i]
-                if kind_of(self.sorts, other.shape) == FUNCTION and arity_of(self.sorts, other.shape) == node.arity - 1:
-                    reading = plain(ANY, other.cost, other.chosen)
-                    reading.binding[0] = other.shape
-                    self.offer_function(node, 1, other.shape, reading)
+            self.read_application(node)
         elif operation <= BAG_OF:
-            self.offer_elements(node, LIST if operation == LIST_OF else FSET if operation == SET_OF else FBAG,
-                                2 if operation == BAG_OF else 1)
+            self.read_elements(node)
+        elif operation == EQUATE:
+            if not self.read_equation(node):
+                return 0
         else:
-            for i in range(last.count):
-                other = self.readings[last.readings + i]
-                reading = plain(other.shape, other.cost, other.chosen)
-                if operation == EQUATE:
-                    for j in range(first.count):
-                        shape = self.readings[first.readings + j].shape
-                        reading = plain(FORMULA, other.cost + self.readings[first.readings + j].cost,
-                                        other.chosen or self.readings[first.readings + j].chosen)
-                        reading.binding[0] = self.sorts.unify(shape, self.sorts.at_least(other.shape))
-                        if reading.binding[0] != NO_SORT:
-                            reading.cost += self.sorts.distance(other.shape, reading.binding[0])
-                            self.offer(node, reading)
-                    continue
-                if operation == ABSTRACT:
-                    domain = [self.readings[operand(self, node, j).readings].shape for j in range(node.arity - 1)]
-                    reading.shape = self.sorts.function(domain, self.sorts.at_least(other.shape))
-                elif operation == COMPREHEND:
-                    if other.shape != BOOL and self.sorts.distance(other.shape, NAT) < 0:
-                        continue
-                    shape = self.readings[first.readings].shape
-                    reading.shape = self.sorts.container(SET if other.shape == BOOL else BAG, shape)
-                self.offer(node, reading)
+            self.read_body(node)
         if node.count == 0:
             self.faults.append((node - self.constraints, NO_READING, NO_SORT))
+        return 0
+
+    cdef bint might_fit(self, Constraint* node) except -1:
+        """Whether an overload could fit once the faulty arguments are mended."""
+        cdef int i, symbol, sort, shape
+        cdef int[2] unbound = [ANY, ANY]
+        for symbol in self.members(node.payload):
+            sort = self.pool.nodes[symbol].sort
+            if kind_of(self.sorts, sort) == FUNCTION and arity_of(self.sorts, sort) == node.arity:
+                for i in range(node.arity):
+                    shape = self.sorts.instantiate(argument_of(self.sorts, sort, i), unbound)
+                    if not self.fits(self.operands.data[node.operands + i], shape):
+                        break
+                else:
+                    return True
+        return False
+
+    cdef int read_overloads(self, Constraint* node) except -1:
+        cdef int i, sort
+        cdef bint is_function
+        cdef Reading reading
+        for i in range(self.groups.data[node.payload]):
+            reading = plain(ANY)
+            reading.symbol = self.groups.data[node.payload + 1 + i]
+            sort = self.pool.nodes[reading.symbol].sort
+            is_function = kind_of(self.sorts, sort) == FUNCTION
+            if node.arity == 0:
+                if node.operation == NAME or not is_function:
+                    reading.shape = self.sorts.instantiate(sort, reading.binding)
+                    reading.cost = is_function  # a bare name is rather a constant
+                    self.offer(node, reading)
+            elif is_function and arity_of(self.sorts, sort) == node.arity:
+                if self.sorts.flags.data[sort] & HAS_PARAMETER:
+                    self.offer_scheme(node, 0, reading)
+                else:
+                    self.offer_function(node, 0, sort, reading)
+        if node.count > 1 and not self.pool.nodes[self.readings[node.readings].symbol].flags & BUILTIN:
+            for i in range(node.count):
+                self.readings[node.readings + i].chosen = True
+        return 0
+
+    cdef int read_application(self, Constraint* node) except -1:
+        cdef Constraint* function = operand(self, node, 0)
+        cdef Reading head, reading
+        cdef int i
+        for i in range(function.count):
+            head = self.readings[function.readings + i]
+            if kind_of(self.sorts, head.shape) == FUNCTION and arity_of(self.sorts, head.shape) == node.arity - 1:
+                reading = plain(ANY, head.cost, head.chosen)
+                reading.binding[0] = head.shape
+                self.offer_function(node, 1, head.shape, reading)
+        return 0
+
+    cdef int read_elements(self, Constraint* node) except -1:
+        cdef int kind = LIST if node.operation == LIST_OF else FSET if node.operation == SET_OF else FBAG
+        cdef int i, j, shape, found, cost, stride = 2 if kind == FBAG else 1
+        cdef bint tied
+        cdef Constraint* element
+        cdef Reading reading
+        cdef list shapes = [ANY], joined
+        for i in range(0, node.arity, stride):
+            element = operand(self, node, i)
+            joined = []
+            for common in shapes:
+                for j in range(element.count):
+                    shape = self.sorts.unify(common, self.sorts.at_least(self.readings[element.readings + j].shape))
+                    if shape != NO_SORT and shape not in joined:
+                        joined.append(shape)
+            shapes = joined
+        for shape in shapes:
+            reading = plain(self.sorts.container(kind, shape))
+            for i in range(0, node.arity, stride):
+                found = self.best(operand(self, node, i), shape, &cost, &tied)
+                reading.cost += cost
+                reading.chosen |= found >= 0 and self.readings[found].chosen
+            self.offer(node, reading)
+        return 0
+
+    cdef bint read_equation(self, Constraint* node) except -1:
+        """The left side alone says which of the user's overloads is defined. False if it does not."""
+        cdef Constraint* left = operand(self, node, 0)
+        cdef Constraint* right = operand(self, node, 1)
+        cdef Reading defined, value, reading
+        cdef int i, j, cost
+        cdef bint tied = False
+        cdef int alone = self.best(left, ANY, &cost, &tied)
+        if tied:
+            self.faults.append((left - self.constraints, AMBIGUOUS, ANY))
+            return False
+        if self.readings[alone].chosen:
+            left.readings, left.count = alone, 1
+        for i in range(right.count):
+            for j in range(left.count):
+                defined, value = self.readings[left.readings + j], self.readings[right.readings + i]
+                reading = plain(FORMULA, defined.cost + value.cost, value.chosen)
+                reading.binding[0] = self.sorts.unify(defined.shape, self.sorts.at_least(value.shape))
+                if reading.binding[0] != NO_SORT:
+                    reading.cost += self.sorts.distance(value.shape, reading.binding[0])
+                    self.offer(node, reading)
+        return True
+
+    cdef int read_body(self, Constraint* node) except -1:
+        """Of a lambda, a comprehension, a `whr` or a scope, whose last operand gives the sort."""
+        cdef Constraint* last = operand(self, node, node.arity - 1)
+        cdef Reading body, reading
+        cdef int i, j, element
+        for i in range(last.count):
+            body = self.readings[last.readings + i]
+            reading = plain(body.shape, body.cost, body.chosen)
+            if node.operation == ABSTRACT:
+                domain = [self.readings[operand(self, node, j).readings].shape for j in range(node.arity - 1)]
+                reading.shape = self.sorts.function(domain, self.sorts.at_least(body.shape))
+            elif node.operation == COMPREHEND:
+                if body.shape != BOOL and self.sorts.distance(body.shape, NAT) < 0:
+                    continue
+                element = self.readings[operand(self, node, 0).readings].shape
+                reading.shape = self.sorts.container(SET if body.shape == BOOL else BAG, element)
+            self.offer(node, reading)
         return 0
 
     cdef int offer(self, Constraint* node, Reading reading) except -1:
@@ -259,30 +339,6 @@ cdef class Solver:
             shape = self.sorts.at_least(self.readings[argument.readings + i].shape)
             if self.sorts.match(argument_of(self.sorts, scheme, position), shape, narrowed.binding):
                 self.offer_scheme(node, position + 1, narrowed)
-        return 0
-
-    cdef int offer_elements(self, Constraint* node, int kind, int stride) except -1:
-        cdef int i, j, shape, found, cost
-        cdef bint tied
-        cdef Constraint* element
-        cdef Reading reading
-        cdef list shapes = [ANY], joined
-        for i in range(0, node.arity, stride):
-            element = operand(self, node, i)
-            joined = []
-            for common in shapes:
-                for j in range(element.count):
-                    shape = self.sorts.unify(common, self.sorts.at_least(self.readings[element.readings + j].shape))
-                    if shape != NO_SORT and shape not in joined:
-                        joined.append(shape)
-            shapes = joined
-        for shape in shapes:
-            reading = plain(self.sorts.container(kind, shape))
-            for i in range(0, node.arity, stride):
-                found = self.best(operand(self, node, i), shape, &cost, &tied)
-                reading.cost += cost
-                reading.chosen |= found >= 0 and self.readings[found].chosen
-            self.offer(node, reading)
         return 0
 
     cdef int best(self, Constraint* node, int sort, int* cost, bint* tied) except -2:
@@ -402,7 +458,8 @@ cdef class Solver:
             term = self.pool.binder(node.payload, terms, count)
         elif operation == COMPREHEND:
             term = self.pool.binder(LAMBDA, terms, count)
-            term = self.pool.builtin("@setOf" if kind_of(self.sorts, node.sort) == SET else "@bagOf", &term, 1, node.sort)
+            name = "@setOf" if kind_of(self.sorts, node.sort) == SET else "@bagOf"
+            term = self.pool.builtin(name, &term, 1, node.sort)
         elif operation == WHERE:
             count //= 2
             term = self.pool.application(self.pool.binder(LAMBDA, terms + count, count + 1), terms, count)

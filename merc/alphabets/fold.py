@@ -21,6 +21,7 @@ class Alphabets:
         self.model = model
         self.labels = labels
         self.operands: dict[int, Summary] = {}  # for each operator term, what its operand can do
+        self.performed: set[int] = set()  # the names of all actions that were met, before any operator
         self._known: dict[int, Summary] = {}
         self._visited: dict[int, bool] = {}  # in this round; False while it is being computed
         self._assumed: dict[int, Summary] = {}
@@ -28,6 +29,7 @@ class Alphabets:
 
     def of(self, process: int) -> Summary:
         """The least fixed point: a process that is met again while being computed has its last round's value."""
+        self._rounds = 0
         while True:
             self._visited, self._assumed = {}, {}
             self._rounds += 1
@@ -81,4 +83,6 @@ class Alphabets:
                 if operand not in seen:
                     seen.add(operand)
                     pending.append(operand)
-        return labels.either([labels.summary(multi_actions), *parts])
+        own = labels.summary(multi_actions)
+        self.performed |= own.names
+        return labels.either([own, *parts])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
-from functools import reduce
 from typing import NamedTuple
 
 from merc._core.alphabets import BLOCKED, HIDDEN, Multisets
@@ -62,9 +62,12 @@ class Labels:
         return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
 
     def together(self, parts: list[Summary]) -> Summary:
-        alphabets = [part.alphabet for part in parts]
-        alphabet = reduce(lambda a, b: self.multisets.combine(a, b, self.limit), alphabets)
-        return Summary(alphabet, frozenset().union(*(part.names for part in parts)))
+        names = frozenset().union(*(part.names for part in parts))
+        known = [frozenset(part.alphabet) for part in parts if part.alphabet is not None]
+        alphabet: set[int] | None = set() if len(known) == len(parts) else None
+        for operand, copies in Counter(known).items():
+            alphabet = self.multisets.combine(alphabet, set(operand), self.limit, copies)
+        return Summary(alphabet, names)
 
     def apply(self, operator: Operator, operand: Summary) -> Summary:
         multisets = self.multisets

@@ -29,12 +29,11 @@ class ProcessWalk(DataWalk):
     def __init__(self, signature: Signature, report: Report) -> None:
         super().__init__(signature, report)
         self.behaviours = Groups(self.solver, lambda name: signature.behaviours.get(name, ()))
-        self.parameters: dict[int, dict[str, Local]] = {}  # of each process
         self.operators: dict[Operator, int] = {}
         self.operator_places: list[int] = []  # their constraints
         self._enclosing = NO_TERM
-        self._summed: list[str] = []
-        self._unchanged: dict[tuple[object, ...], tuple[int, set[str]]] = {}
+        self._summed: list[str] = []  # the names that the enclosing sums and distributions bind
+        self._unchanged: dict[tuple[int, ...], tuple[int, list[str]]] = {}
 
     def declare_equation(self, equation: Node, role: str, result: int) -> tuple[int, list[Local]]:
         """Declare the process or propositional variable on an equation's left side."""
@@ -60,6 +59,9 @@ class ProcessWalk(DataWalk):
         self.behaviour(body)
         self.leave(shadowed)
         return self.solver.last()
+
+    def initial(self, node: Node) -> int:
+        return self.body(NO_TERM, [], node)
 
     def behaviour(self, node: Node) -> None:
         kind, _, children, _, _ = node
@@ -110,53 +112,68 @@ class ProcessWalk(DataWalk):
 
     def _assignment_call(self, node: Node) -> None:
         name, *assignments = node.children
-        assigned: dict[str, tuple[Node, int]] = {}
+        assigned: dict[str, Node] = {}
         for parameter, value in (assignment.children for assignment in assignments):
             self.data(value)
-            if assigned.setdefault(parameter.text, (parameter, self.solver.last()))[0] is not parameter:
+            if assigned.setdefault(parameter.text, parameter) is not parameter:
                 self.report.error("duplicate-assignment", parameter, name=parameter.text)
         symbol = self._assignment_target(name, assigned) if len(assigned) == len(assignments) else NO_TERM
         if symbol == NO_TERM:
             self.add(op.BROKEN, 0, len(assignments), node)
             return
-        parameters = [self.parameters[symbol][text] for text in assigned]
-        self.report.references.append((name, self.report.symbols[symbol], self.pool.sort(symbol)))
-        sorts = [self.pool.sort(parameter.payload) for parameter in parameters]
-        for parameter, (place, _), sort in zip(parameters, assigned.values(), sorts):
-            self.report.references.append((place, parameter.declared, sort))
-        names = [self.pool.symbol(text, sort) for text, sort in zip(assigned, sorts)]
-        self.known(self.pool.form(TUPLE, names))
-        self.known(self._unchanged_call(symbol)[0])
+        pool, parameters = self.pool, self.parameters[symbol]
+        self.report.references.append((name, self.report.symbols[symbol], pool.sort(symbol)))
+        for text, place in assigned.items():
+            self.report.references.append((place, parameters[text].declared, pool.sort(parameters[text].payload)))
+        unchanged, missing = self._unchanged_call(symbol)
+        changed = [*assigned, *self._widen_omitted(name, parameters, [p for p in missing if p not in assigned])]
+        sorts = [pool.sort(parameters[text].payload) for text in changed]
+        self.known(pool.form(TUPLE, [pool.symbol(text, sort) for text, sort in zip(changed, sorts)]))
+        self.known(unchanged)
         self.form(forms.ASSIGNMENT_CALL, [*sorts, ANY, ANY], PROCESS, node)
 
-    def _assignment_target(self, name: Node, assigned: dict[str, tuple[Node, int]]) -> int:
-        """The one process that has the assigned parameters, and whose other parameters are in scope."""
+    def _assignment_target(self, name: Node, assigned: dict[str, Node]) -> int:
+        """The one process that has all the assigned parameters."""
         overloads = self.signature.behaviours.get(name.text, [])
-        named = [s for s in overloads if s in self.parameters and assigned.keys() <= self.parameters[s].keys()]
-        fitting = [symbol for symbol in named if self._unchanged_call(symbol)[1] <= assigned.keys()]
+        fitting = [s for s in overloads if s in self.parameters and assigned.keys() <= self.parameters[s].keys()]
+        if name.text in self.report.doubtful:
+            return NO_TERM
         if len(fitting) == 1:
             return fitting[0]
-        if name.text not in self.report.doubtful:
-            from merc.check.assignments import explain_assignment_call
+        from merc.check.assignments import report_unclear_target
 
-            missing = {symbol: self._unchanged_call(symbol)[1] - assigned.keys() for symbol in named}
-            explain_assignment_call(self, name, [place for place, _ in assigned.values()], missing)
+        report_unclear_target(self, name, list(assigned.values()), fitting)
         return NO_TERM
 
-    def _unchanged_call(self, symbol: int) -> tuple[int, set[str]]:
+    def _widen_omitted(self, name: Node, parameters: dict[str, Local], omitted: list[str]) -> list[str]:
+        """Assign those of the omitted parameters that have a narrower `sum` variable, and report the others."""
+        widened, lacking = [], []
+        for text in omitted:
+            wanted = self.pool.sort(parameters[text].payload)
+            if text in self._summed and self.pool.sorts.distance(self.pool.sort(self.scope[text].payload), wanted) >= 0:
+                self.known(self.scope[text].payload)
+                widened.append(text)
+            else:
+                lacking.append(text)
+        if lacking:
+            from merc.check.assignments import report_unassigned
+
+            report_unassigned(self, name, lacking)
+        return widened
+
+    def _unchanged_call(self, symbol: int) -> tuple[int, list[str]]:
         """The call that passes each parameter the variable of its name, and the names that have none in scope."""
         parameters = self.parameters[symbol]
         key = (symbol, self._enclosing, *[self.scope[name].payload for name in self._summed if name in parameters])
         if key not in self._unchanged or self._enclosing == NO_TERM:
-            missing = set()
+            missing, arguments = [], []
             for name, parameter in parameters.items():
                 local = self.scope.get(name)
-                if local is None or (local.payload != parameter.payload and local.operation == op.KNOWN):
-                    missing.add(name)
-            # A missing one gets a stand-in that is never read, since the call must assign it.
-            variables = [
-                self.pool.symbol("@unassigned", self.pool.sort(local.payload)) if name in missing else local.payload
-                for name, local in parameters.items()
-            ]
-            self._unchanged[key] = self.pool.apply(symbol, variables), missing
+                if local and (local.payload == parameter.payload or local.operation == op.BROKEN):
+                    arguments.append(parameter.payload)
+                else:
+                    missing.append(name)
+                    # This stand-in is never read, since the call must assign the parameter.
+                    arguments.append(self.pool.symbol("@unassigned", self.pool.sort(parameter.payload)))
+            self._unchanged[key] = self.pool.apply(symbol, arguments), missing
         return self._unchanged[key]

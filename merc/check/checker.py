@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from merc._core.lattice import FORMULA, PROCESS
 from merc._core.pool import NO_TERM, Pool
+from merc._core.solver import Solver
 from merc.check.behaviour import ProcessWalk
 from merc.check.expressions import DataWalk
-from merc.check.report import Report
+from merc.check.report import Report, in_source_order
 from merc.check.signature import Signature
 from merc.check.structure import check_structure, detect_kind
 from merc.errors import Diagnostic, ParseError, TypeCheckError
@@ -40,10 +42,6 @@ class Checked(NamedTuple):
         return self
 
 
-def in_source_order(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    return sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.span.start)
-
-
 def check_specification(source: Source, kind: str | None = None) -> Checked:
     tree, syntax_errors = parse_leniently(source)
     kind = kind or detect_kind(tree)
@@ -56,45 +54,33 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
         from merc.check.formulas import FormulaWalk
 
         walk: ProcessWalk = FormulaWalk(signature, report, f"a {kind.upper()}")
-        role, result, equations = "propositional variable", FORMULA, declarations["pbes"] + declarations["pres"]
+        role, result, equations = "propositional variable", FORMULA, declarations[kind]
     else:
         walk = ProcessWalk(signature, report)
         role, result, equations = "process", PROCESS, declarations["proc"]
     heads = [walk.declare_equation(equation, role, result) for equation in equations]
     _walk_equations(tree.children, walk)
-    global_variables = walk.declare(declarations["glob"], None, "global variable")
-    walk.enter(global_variables)
+    global_variables = walk.enter_globals(declarations["glob"])
     walk.mention(global_variables)
-    bodies = [
-        walk.body(symbol, parameters, equation.children[-1])
-        for (symbol, parameters), equation in zip(heads, equations)
-        if (equation.kind == "process_equation") == (role == "process")
-    ]
-    initial = [
-        walk.body(NO_TERM, [], node) for node in declarations["init"] if role == "process" or node.kind == "instance"
-    ]
+    bodies = [walk.body(*head, equation.children[-1]) for head, equation in zip(heads, equations)]
+    initial = [walk.initial(node) for node in declarations["init"]]
     signature.resolver.check_well_founded()
     walk.solve()
     if not syntax_errors and not report.errors:
-        solver = walk.solver
-        model.data.equations = walk.lowered_equations()
         model.globals = [local.payload for local in global_variables]
-        model.operators = list(walk.operators)
         for (symbol, parameters), body in zip(heads, bodies):
-            model.definitions[symbol] = Definition(tuple([local.payload for local in parameters]), solver.term(body))
-        model.initial = solver.term(initial[0]) if initial else NO_TERM
-
-        def locate(term: int) -> Span | None:
-            origin = solver.origins[index] if (index := solver.find(term)) >= 0 else None
-            return origin.span if origin else None
-
-        model.locate = locate
+            variables = tuple([local.payload for local in parameters])
+            model.definitions[symbol] = Definition(variables, walk.solver.term(body))
+        model.initial = walk.solver.term(initial[0]) if initial else NO_TERM
+        model.data.equations = walk.lowered_equations()
+        model.operators = list(walk.operators)
+        model.locate = partial(_locate, walk.solver)
     return Checked(kind, tree, model, walk, syntax_errors)
 
 
 def check_formula(source: Source, against: Checked) -> Checked:
     """A formula may declare data and actions of its own, so it gets a signature that extends the specification's."""
-    from merc.check.formulas import FormulaWalk
+    from merc.check.formulas import MODAL, FormulaWalk
 
     tree, syntax_errors = parse_leniently(source, "formula_file")
     sections = tree.children if tree.kind == "specification" else ()
@@ -103,10 +89,10 @@ def check_formula(source: Source, against: Checked) -> Checked:
     model = Processes(Data(Pool()), source)
     report = Report(against.model.source)
     signature = Signature(model.data, report)
-    _declare(against.tree.children, signature, model)
-    report.source, report.errors, report.references = source, [], []
+    walk = FormulaWalk(signature, report, MODAL)
+    walk.enter_globals(_declare(against.tree.children, signature, model)["glob"])
+    report.turn_to(source)
     declarations = _declare(sections, signature, model)
-    walk = FormulaWalk(signature, report, "a modal formula")
     _walk_equations(sections, walk)
     for formula in declarations["form"] if tree.kind == "specification" else [tree]:
         walk.behaviour(formula)
@@ -131,8 +117,13 @@ def check_expression(source: Source, against: Checked) -> int:
     walk.data(tree)
     walk.solve()
     if report.errors:
-        raise TypeCheckError(in_source_order(report.errors))
+        raise TypeCheckError(report.errors)
     return walk.solver.term(walk.solver.last())
+
+
+def _locate(solver: Solver, term: int) -> Span | None:
+    origin: Node | None = solver.origins[index] if (index := solver.find(term)) >= 0 else None
+    return origin.span if origin else None
 
 
 def _declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:

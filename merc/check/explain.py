@@ -1,15 +1,18 @@
-"""Turns the solver's faults into diagnostics."""
+"""Turns the solver's faults into diagnostics. Constraints are referred to by their index in the solver."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from merc._core import solver as op
 from merc._core.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, INT, LIST, PARAMETER, POS, REAL, SET
 from merc._core.pool import BUILTIN
-from merc.check.builtins import schemes
 from merc.check.report import Declared
+from merc.check.unknown_names import UnknownNames
 from merc.check.wording import SortWords, declaration_text
+from merc.errors import listed
 from merc.model.data import sorts_within
 from merc.syntax.tree import Node
 
@@ -17,7 +20,17 @@ if TYPE_CHECKING:
     from merc.check.expressions import DataWalk
 
 MAX_CANDIDATES = 8
+MAX_QUOTED = 40  # characters of an expression in a note
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_ANY_OF_KIND = {LIST: "a list", SET: "a set", FSET: "a finite set", BAG: "a bag", FBAG: "a finite bag"}
+_FAMILY = {LIST: LIST, SET: SET, FSET: SET, BAG: BAG, FBAG: BAG}
+
+
+class Misfit(NamedTuple):
+    """An argument that an overload cannot take, and the shape that it needs there."""
+
+    position: int
+    wanted: int
 
 
 def _counted(count: int) -> str:
@@ -35,7 +48,7 @@ class Explainer:
 
     def report_all(self, faults: list[tuple[int, int, int]]) -> None:
         for index, fault, sort in faults:
-            if self._name(index).text in self.report.doubtful:
+            if self.solver.describe(index)[0] != op.KNOWN and self._name(index).text in self.report.doubtful:
                 continue
             if fault == op.MISMATCH:
                 self._mismatch(index, sort, self.words(sort))
@@ -43,6 +56,8 @@ class Explainer:
                 self._ambiguous(index)
             else:
                 self._no_reading(index)
+
+    # What a constraint stands for
 
     def _node(self, index: int) -> Node:
         node: Node = self.solver.origins[index]
@@ -61,202 +76,233 @@ class Explainer:
         operation, _, detail, _, symbol = self.solver.describe(index)
         return self.walk.variables[detail] if operation == op.KNOWN and detail >= 0 else self.report.symbols.get(symbol)
 
+    def _shape(self, index: int) -> int:
+        return min(self.solver.shapes(index), default=ANY)
+
+    # Words
+
     def _found(self, index: int) -> str:
         """The sort of an expression, in the words of its declaration if it has one."""
         declared, shapes = self._declared(index), self.solver.shapes(index)
         is_applied = self.solver.describe(index)[0] == op.CALL
         if declared and declared.result and len(shapes) == 1 and is_applied == bool(declared.domain):
             return str(declared.result)
-        numeric = [shape for shape in shapes if POS <= shape <= REAL]
-        return " or ".join(self.words(s) for s in shapes if s not in numeric or s == min(numeric))
-
-    def _mismatch(self, index: int, sort: int, expected: str, notes: tuple[str, ...] = ()) -> None:
-        node = self._node(index)
-        self.report.error(
-            "mismatch", node, [*notes, *self._advice(index, sort)], expected=expected, found=self._found(index)
-        )
-
-    def _advice(self, index: int, sort: int) -> list[str]:
-        shape = min(self.solver.shapes(index))
-        node = self._node(index)
-        text = self.report.source.text[node.start : node.end]
-        text = text if len(text) <= 40 and text.isprintable() else "..."
-        if POS <= sort < shape <= REAL and node.kind != "number":
-            cast = f"{self.sorts.name(shape)}2{self.sorts.name(sort)}"
-            certain = {REAL: "is whole", INT: "is never negative"}.get(shape, "") if sort > POS else "is positive"
-            rounding = ["or round it with `floor`, `ceil` or `round`"] if shape == REAL else []
-            return [f"if it {certain}, write `{cast}({text})`", *rounding]
-        if self.sorts.kind(shape) == FUNCTION != self.sorts.kind(sort):
-            return [f"`{text}` is a function; it needs {_counted(len(self.sorts.domain(shape)))}"]
-        if self.sorts.kind(shape) == FSET and self.sorts.kind(sort) in (FBAG, BAG):
-            return ["a bag gives each element a count, as in `{a: 1}`; the empty one is `{:}`"]
-        if self.sorts.kind(shape) == self.sorts.kind(sort) >= LIST and self.sorts.arguments(shape)[0] <= REAL:
-            is_narrower = POS <= self.sorts.arguments(shape)[0] < self.sorts.arguments(sort)[0] <= REAL
-            return ["the elements of a container are not widened"] if is_narrower else []
-        return []
-
-    def _ambiguous(self, index: int) -> None:
-        operation, group, _, _, _ = self.solver.describe(index)
-        operands = self.solver.operands_of(index)
-        symbols = self.solver.members(group) if op.NAME <= operation <= op.INSTANCE else []
-        fitting = [s for s in symbols if s in self.report.symbols and (not operands or not self._misfit(s, operands))]
-        unclear = [operand for operand in operands if len(self.solver.shapes(operand)) > 1]
-        if not fitting and unclear:
-            self._ambiguous(unclear[0])
-            return
-        notes = [f"it could be {self._candidate(symbol)}" for symbol in fitting[:MAX_CANDIDATES]]
-        self.report.error("ambiguous", self._name(index), notes, name=self._title(index))
-
-    def _no_reading(self, index: int) -> None:
-        operation, group, _, _, _ = self.solver.describe(index)
-        operands = self.solver.operands_of(index)
-        node = self._node(index)
-        if operation <= op.INSTANCE:
-            self._no_overload(index, self.solver.members(group), operands)
-        elif operation == op.APPLY:
-            self._not_applicable(index, operands[0], operands[1:])
-        elif operation == op.EQUATE:
-            left, right = operands
-            self._mismatch(right, self.solver.shapes(left)[0], self._found(left), ("both sides must have one sort",))
-        elif operation == op.COMPREHEND:
-            self._mismatch(operands[1], BOOL, "Bool for a set, or Nat for a bag")
-        else:
-            self._no_common_sort(operands[:: 2 if node.kind == "bag" else 1], f"elements of a {node.kind}")
-
-    def _no_common_sort(self, operands: list[int], what: str) -> None:
-        common, witness = ANY, operands[0]
-        for operand in operands:
-            joined = [self.sorts.unify(common, self.sorts.at_least(shape)) for shape in self.solver.shapes(operand)]
-            if max(joined) < 0:
-                break
-            witness = operand if max(joined) != common else witness
-            common = max(joined)
-        self._mismatch(operand, common, self._found(witness), (f"the {what} must have one sort",))
-
-    def _not_applicable(self, index: int, function: int, arguments: list[int]) -> None:
-        sort = self.solver.shapes(function)[0]
-        domain = self.sorts.domain(sort)
-        if not domain:
-            self.report.error(
-                "not-a-function", self._node(function), name=self._title(index), sort=self._found(function)
-            )
-        elif len(domain) != len(arguments):
-            self._wrong_count(index, [len(domain)], len(arguments), [f"its sort is {self._found(function)}"])
-        for argument, wanted in zip(arguments, domain) if len(domain) == len(arguments) else ():
-            if not self.solver.fits(argument, wanted):
-                self._mismatch(argument, wanted, self.words(wanted))
-
-    def _wrong_count(self, index: int, counts: list[int], given: int, notes: list[str]) -> None:
-        *fewer, most = sorted(set(counts))
-        takes = f"{', '.join(map(str, fewer))} or {most} arguments" if fewer else _counted(most)
-        self.report.error("argument-count", self._node(index), notes, name=self._title(index), takes=takes, given=given)
-
-    def _no_overload(self, index: int, symbols: list[int], arguments: list[int]) -> None:
-        name = self._name(index)
-        if not symbols:
-            self._undeclared_name(index, name)
-            return
-        if name.kind == "val":
-            self._mismatch(arguments[0], ANY, "Bool or Real")
-            return
-        counts = [len(self.sorts.domain(self.pool.sort(symbol))) for symbol in symbols]
-        candidates = [symbol for symbol, count in zip(symbols, counts) if count == len(arguments)]
-        if not candidates:
-            self._wrong_count(index, counts, len(arguments), [self._candidate(s) for s in symbols[:MAX_CANDIDATES]])
-        elif name.text in _COMPARISONS:
-            self._no_common_sort(arguments, f"operands of `{name.text}`")
-        elif name.text == "if" and self.solver.fits(arguments[0], BOOL):
-            self._no_common_sort(arguments[1:], "branches of `if`")
-        elif not self._blame_arguments(index, candidates, arguments):
-            misfits = sorted(((self._misfit(s, arguments), s) for s in candidates), key=lambda pair: len(pair[0]))
-            notes = [self._why_not(symbol, misfit, arguments) for misfit, symbol in misfits[:MAX_CANDIDATES]]
-            if len(misfits) > MAX_CANDIDATES:
-                notes.append(f"and {len(misfits) - MAX_CANDIDATES} more")
-            found = ", ".join(map(self._found, arguments))
-            self.report.error("no-overload", self._node(index), notes, name=self._title(index), found=found)
-
-    def _blame_arguments(self, index: int, candidates: list[int], arguments: list[int]) -> bool:
-        """Report plain mismatches if there is one candidate, or a built-in one whose overloads all need the same."""
-        misfits = [self._misfit(symbol, arguments) for symbol in candidates]
-        is_builtin = self.pool.flags(candidates[0]) & BUILTIN
-        if len(candidates) == 1 and misfits[0]:
-            blamed = misfits[0]
-        elif is_builtin:
-            blamed = [misfit for misfit in misfits[0] if all(misfit in others for others in misfits)]
-        else:
-            return False
-        declared = self.report.symbols.get(candidates[0])
-        for position, wanted in blamed:
-            if declared:
-                note = f"for argument {position + 1} of {self._candidate(candidates[0])}"
-            else:
-                note = f"for {'argument' if self._name(index).kind == 'name' else 'operand'} {position + 1} of {self._title(index)}"
-            expected = str(declared.domain[position]) if declared and declared.domain else self._shape_words(wanted)
-            self._mismatch(arguments[position], wanted, expected, (note,))
-        return bool(blamed)
+        wider = sorted(shape for shape in shapes if POS <= shape <= REAL)[1:]
+        return listed([self._shape_words(shape) for shape in shapes if shape not in wider] or ["?"], "or")
 
     def _shape_words(self, shape: int) -> str:
         kind = self.sorts.kind(shape)
         if kind >= FUNCTION and all(self.sorts.kind(part) == HOLE for part in self.sorts.arguments(shape)):
-            general = {LIST: "a list", SET: "a set", BAG: "a bag", FSET: "a finite set", FBAG: "a finite bag"}
-            return general.get(kind, "a function of one argument")
+            return _ANY_OF_KIND.get(kind, "a function of one argument")
         return self.words(shape)
 
-    def _misfit(self, symbol: int, arguments: list[int]) -> list[tuple[int, int]]:
-        """The positions of the arguments that do not fit, each with the shape that it needs."""
-        domain = self.sorts.domain(self.pool.sort(symbol))
-        if len(domain) != len(arguments):
-            return [(0, ANY)]
-        shapes = [self.solver.shapes(argument)[0] for argument in arguments]
-        misfits = []
-        for position, sort in enumerate(domain):
-            if any(self.sorts.kind(part) == PARAMETER for part in sorts_within(self.pool, [sort])):
-                # A container or function fixes the parameters that the elements are held to.
-                fixing = [i for i, s in enumerate(domain) if self.sorts.kind(s) >= FUNCTION]
-                fixing = [i for i in fixing if i < position or self.sorts.kind(sort) == PARAMETER][:1]
-                sort = self.sorts.specialise(sort, [(domain[i], shapes[i]) for i in fixing])
-            if not self.solver.fits(arguments[position], sort):
-                misfits.append((position, sort))
-        return misfits
+    def _alternatives(self, shapes: Iterable[int]) -> str:
+        """The shapes, without those that widen to another of them."""
+        wanted = sorted(set(shapes))
+        widest = [s for s in wanted if not any(s != other and self.sorts.distance(s, other) > 0 for other in wanted)]
+        return listed(["a number" if shape == REAL else self._shape_words(shape) for shape in widest], "or")
 
     def _candidate(self, symbol: int) -> str:
         if declared := self.report.symbols.get(symbol):
             return f"{declaration_text(declared)} ({self.report.where(declared).removeprefix('on ')})"
         return f"`{self.pool.name(symbol)}: {self.words(self.pool.sort(symbol))}`"
 
-    def _why_not(self, symbol: int, misfits: list[tuple[int, int]], arguments: list[int]) -> str:
-        reasons = [f"argument {i + 1} is {self._found(arguments[i])}, not {self._shape_words(s)}" for i, s in misfits]
-        return f"{self._candidate(symbol)}: {'; '.join(reasons[:2]) or 'the arguments differ in their element sorts'}"
+    def _provenance(self, index: int) -> list[str]:
+        """The slip is as often in a declaration as in the use."""
+        declared = self._declared(index)
+        if declared is None:
+            return []
+        place, line = self.report.where(declared), self.report.source.position(self._node(index).start)[0]
+        return [] if place == f"on line {line}" else [f"`{declared.name.text}` is declared {place}"]
 
-    def _undeclared_name(self, index: int, name: Node) -> None:
-        signature = self.walk.signature
-        is_instance = self.solver.describe(index)[0] == op.INSTANCE
-        variables = [
-            v for v in self.walk.variables[-2000:] if v.scope is None or v.scope.start <= name.start < v.scope.end
-        ]
-        notes = []
-        if is_instance:
-            role, known = "action or process", list(signature.behaviours)
-            if signature.is_function(name.text) or any(v.name.text == name.text for v in variables):
-                notes = [f"`{name.text}` is data; as a condition it needs `->` after it"]
-        else:
-            role = "function" if name is not self._node(index) else "variable or constant"
-            known = [*signature.data.functions, *schemes(), *(variable.name.text for variable in variables)]
-            notes = self._other_meaning(name)
-        self.report.undeclared(role, name, known, notes)
+    # Mismatches
 
-    def _other_meaning(self, name: Node) -> list[str]:
-        signature, text = self.walk.signature, self.report.source.text
-        if symbols := signature.behaviours.get(name.text):
-            return [f"the {self.report.symbols[symbols[0]].role} `{name.text}` is no data"]
-        if name.text in signature.data.sort_names:
-            return [f"`{name.text}` is a sort"]
-        for variable in reversed(self.walk.variables[-2000:]):
-            scope = variable.scope
-            if variable.name.text == name.text and scope and scope.end <= name.start and variable.role == "variable":
-                if text.find(";", scope.end - 1, name.start) < 0:
-                    line, column = self.report.source.position(scope.end)
-                    return [f"the scope of the `{name.text}` {self.report.where(variable)} ends at {line}:{column}"]
-                if scope.kind == "section":
-                    return ["a `var` section holds only for the `eqn` section just after it"]
+    def _mismatch(self, index: int, sort: int, expected: str, notes: Iterable[str] = ()) -> None:
+        notes = dict.fromkeys([*notes, *self._provenance(index), *self._advice(index, sort)])
+        self.report.error("mismatch", self._node(index), notes, expected=expected, found=self._found(index))
+
+    def _advice(self, index: int, sort: int) -> list[str]:
+        sorts, shape, node = self.sorts, self._shape(index), self._node(index)
+        text = self.report.source.text[node.start : min(node.end, node.start + MAX_QUOTED + 1)]
+        text = text if len(text) <= MAX_QUOTED and text.isprintable() else "..."
+        if POS <= sort < shape <= REAL and node.kind != "number":
+            cast = f"{sorts.name(shape)}2{sorts.name(sort)}"
+            certain = "is positive" if sort == POS else "is never negative" if shape == INT else "is whole"
+            rounding = ["or round it with `floor`, `ceil` or `round`"] if shape == REAL else []
+            return [f"if it {certain}, write `{cast}({text})`", *rounding]
+        if sorts.kind(shape) == FUNCTION != sorts.kind(sort):
+            return [f"`{text}` is a function; it needs {_counted(len(sorts.domain(shape)))}"]
+        if node.kind == "set" and sorts.kind(sort) in (FBAG, BAG):
+            return ["a bag gives each element a count, as in `{a: 1}`; the empty one is `{:}`"]
+        is_alike = sorts.kind(shape) == sorts.kind(sort) >= LIST
+        if is_alike and POS <= sorts.arguments(shape)[0] < sorts.arguments(sort)[0] <= REAL:
+            return ["the elements of a container are not widened"]
         return []
+
+    def _no_common_sort(self, operands: list[int], what: str) -> None:
+        common, witness = ANY, operands[0]
+        for operand in operands:
+            shapes = self.solver.shapes(operand) or [ANY]
+            joined = max(self.sorts.unify(common, self.sorts.at_least(shape)) for shape in shapes)
+            if joined < 0:
+                break
+            witness = operand if joined != common else witness
+            common = joined
+        notes = [f"the {what} must have one sort", *self._provenance(witness)]
+        self._mismatch(operand, common, self._found(witness), notes)
+
+    # Too many readings, or none
+
+    def _ambiguous(self, index: int) -> None:
+        operation, group, _, _, _ = self.solver.describe(index)
+        operands = self.solver.operands_of(index)
+        symbols = self.solver.members(group) if op.NAME <= operation <= op.INSTANCE else []
+        own = [symbol for symbol in symbols if symbol in self.report.symbols]
+        if operation != op.NAME:
+            own = [s for s in own if self._arity(s) == len(operands) and not self._misfits(s, operands)]
+        unclear = [operand for operand in operands if len(self.solver.shapes(operand)) > 1]
+        if len(own) < 2 and unclear:
+            self._ambiguous(unclear[0])
+            return
+        notes = [f"it could be {self._candidate(symbol)}" for symbol in own[:MAX_CANDIDATES]]
+        self.report.error("ambiguous", self._name(index), notes, name=self._title(index))
+
+    def _no_reading(self, index: int) -> None:
+        operation, group, _, _, _ = self.solver.describe(index)
+        operands = self.solver.operands_of(index)
+        kind = self._node(index).kind
+        if operation <= op.INSTANCE and not self.solver.members(group):
+            self._undeclared(index, operation)
+        elif kind == "val":
+            self._mismatch(operands[0], ANY, "Bool or Real")
+        elif operation <= op.INSTANCE:
+            self._no_overload(index, self.solver.members(group), operands)
+        elif operation == op.APPLY:
+            self._not_applicable(index, operands[0], operands[1:])
+        elif operation == op.EQUATE:
+            left, right = operands
+            notes = ["the right side must fit the sort of the left side", *self._provenance(left)]
+            self._mismatch(right, self._shape(left), self._found(left), notes)
+        elif operation == op.COMPREHEND:
+            self._mismatch(operands[1], BOOL, "Bool for a set, or Nat for a bag")
+        else:
+            self._no_common_sort(operands[:: 2 if kind == "bag" else 1], f"elements of a {kind}")
+
+    @cached_property
+    def _unknown_names(self) -> UnknownNames:
+        return UnknownNames(self.walk)
+
+    def _undeclared(self, index: int, operation: int) -> None:
+        if operation == op.INSTANCE:
+            self._unknown_names.report_behaviour(self._name(index))
+        else:
+            role = "function" if operation == op.CALL else "variable or constant"
+            self._unknown_names.report_data(self._name(index), role)
+
+    def _not_applicable(self, index: int, function: int, arguments: list[int]) -> None:
+        domain, sort = self.sorts.domain(self._shape(function)), self._found(function)
+        if not domain:
+            self.report.error("not-a-function", self._node(function), name=self._title(function), sort=sort)
+        elif len(domain) != len(arguments):
+            self._wrong_count(index, [len(domain)], len(arguments), [f"its sort is {sort}"])
+        else:
+            for position, (argument, wanted) in enumerate(zip(arguments, domain), 1):
+                if not self.solver.fits(argument, wanted):
+                    note = f"for argument {position} of a function of the sort {sort}"
+                    self._mismatch(argument, wanted, self._shape_words(wanted), [note])
+
+    def _wrong_count(self, index: int, counts: list[int], given: int, notes: list[str]) -> None:
+        *fewer, most = sorted(set(counts))
+        takes = f"{listed([*map(str, fewer), str(most)], 'or')} arguments" if fewer else _counted(most)
+        name = self._title(index)
+        self.report.error("argument-count", self._node(index), notes, name=name, takes=takes, given=given or "none")
+
+    # Overloads
+
+    def _arity(self, symbol: int) -> int:
+        return len(self.sorts.domain(self.pool.sort(symbol)))
+
+    def _no_overload(self, index: int, symbols: list[int], arguments: list[int]) -> None:
+        name = self._name(index).text
+        candidates = [symbol for symbol in symbols if self._arity(symbol) == len(arguments)]
+        if not candidates:
+            notes = [f"it is declared as {self._candidate(symbol)}" for symbol in symbols[:MAX_CANDIDATES]]
+            self._wrong_count(index, [self._arity(symbol) for symbol in symbols], len(arguments), notes)
+        elif name in _COMPARISONS:
+            self._no_common_sort(arguments, f"operands of `{name}`")
+        elif name == "if" and self.solver.fits(arguments[0], BOOL) and self.pool.flags(symbols[0]) & BUILTIN:
+            self._no_common_sort(arguments[1:], "branches of `if`")
+        else:
+            misfits = {symbol: self._misfits(symbol, arguments) for symbol in candidates}
+            if self.pool.flags(candidates[0]) & BUILTIN:
+                self._blame_builtin(index, misfits, arguments)
+            elif len(candidates) == 1:
+                self._blame_only_overload(candidates[0], misfits[candidates[0]], arguments)
+            else:
+                self._list_candidates(index, misfits, arguments)
+
+    def _blame_only_overload(self, symbol: int, misfits: list[Misfit], arguments: list[int]) -> None:
+        declared = self.report.symbols[symbol]
+        parameters = list(self.walk.parameters.get(symbol, ()))
+        for position, wanted in misfits:
+            if len(parameters) == len(arguments):
+                note = f"for the parameter `{parameters[position]}` of `{declared.name.text}`"
+                note += f" {self.report.where(declared)}"
+            else:
+                note = f"for argument {position + 1} of {self._candidate(symbol)}"
+            expected = str(declared.domain[position]) if declared.domain else self.words(wanted)
+            self._mismatch(arguments[position], wanted, expected, [note])
+
+    def _blame_builtin(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
+        """Users think of a built-in as one function, so blame the arguments if its nearest overloads agree on them."""
+        alike = [m for m in misfits.values() if not any(self._is_other_container(arguments[i], s) for i, s in m)]
+        fewest = min(map(len, alike or misfits.values()))
+        nearest = [m for m in alike or misfits.values() if len(m) == fewest]
+        if not fewest or len({tuple(misfit.position for misfit in m) for m in nearest}) > 1:
+            self._list_candidates(index, misfits, arguments)
+            return
+        wanted = {column[0].position: [misfit.wanted for misfit in column] for column in zip(*nearest)}
+        if len(wanted) == len(arguments) == 2:  # then the operator is the likelier slip
+            left, right = map(self._alternatives, wanted.values())
+            needs = f"{left} for both" if left == right else f"{left}, and then {right}"
+            self._cannot_be_applied(index, arguments, [f"it needs {needs}"])
+            return
+        role = "argument" if self._name(index).kind == "name" else "operand"
+        for position, shapes in wanted.items():
+            place = f"{role} {position + 1}" if len(arguments) > 1 else f"the {role}"
+            note = f"for {place} of {self._title(index)}"
+            self._mismatch(arguments[position], max(shapes), self._alternatives(shapes), [note])
+
+    def _is_other_container(self, argument: int, wanted: int) -> bool:
+        families = {_FAMILY.get(self.sorts.kind(shape)) for shape in (self._shape(argument), wanted)}
+        return len(families) == 2 and None not in families
+
+    def _list_candidates(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
+        notes = []
+        for symbol in sorted(misfits, key=lambda symbol: len(misfits[symbol]))[:MAX_CANDIDATES]:
+            reasons = [
+                f"argument {position + 1} is {self._found(arguments[position])}, not {self._shape_words(wanted)}"
+                for position, wanted in misfits[symbol][:2]
+            ]
+            notes.append(f"{self._candidate(symbol)}: {'; '.join(reasons) or 'the arguments differ in their elements'}")
+        if len(misfits) > MAX_CANDIDATES:
+            notes.append(f"and {len(misfits) - MAX_CANDIDATES} more")
+        self._cannot_be_applied(index, arguments, notes)
+
+    def _cannot_be_applied(self, index: int, arguments: list[int], notes: list[str]) -> None:
+        found = listed([self._found(argument) for argument in arguments], "and")
+        self.report.error("no-overload", self._node(index), notes, name=self._title(index), found=found)
+
+    def _misfits(self, symbol: int, arguments: list[int]) -> list[Misfit]:
+        sorts = self.sorts
+        domain = sorts.domain(self.pool.sort(symbol))
+        misfits = []
+        for position, sort in enumerate(domain):
+            if any(sorts.kind(part) == PARAMETER for part in sorts_within(self.pool, [sort])):
+                # A container or function fixes the parameters that the elements are held to.
+                fixing = [i for i, other in enumerate(domain) if sorts.kind(other) >= FUNCTION]
+                fixing = [i for i in fixing if i < position or sorts.kind(sort) == PARAMETER][:1]
+                sort = sorts.specialise(sort, [(domain[i], self._shape(arguments[i])) for i in fixing])
+            if not self.solver.fits(arguments[position], sort):
+                misfits.append(Misfit(position, sort))
+        return misfits

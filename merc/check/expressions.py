@@ -58,8 +58,9 @@ class DataWalk:
         self.variables: list[Declared] = []  # a variable's constraints have its index here as their detail
         self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
         self.binders: list[Node] = []
+        self.parameters: dict[int, dict[str, Local]] = {}  # of each process or propositional variable
+        self.equation_places: list[tuple[int, Node]] = []  # each equation's constraint and node
         self._numbers: dict[str, int] = {}
-        self._equations: list[tuple[int, Node]] = []
 
     def data(self, node: Node) -> None:
         kind, text, children, _, _ = node
@@ -142,6 +143,14 @@ class DataWalk:
                 self.variables.append(declared)
         return locals_
 
+    def enter_globals(self, declarations: Iterable[Node]) -> list[Local]:
+        """Global variables stay in scope. One may be declared again with the same sort."""
+        distinct: dict[tuple[str, int], Local] = {}
+        for local in self.declare(declarations, None, "global variable"):
+            distinct.setdefault((local.declared.name.text, local.payload), local)
+        self.enter(distinct.values())
+        return list(distinct.values())
+
     def enter(self, locals_: Iterable[Local]) -> Shadowed:
         shadowed: Shadowed = []
         seen: dict[str, Declared] = {}
@@ -202,13 +211,13 @@ class DataWalk:
             self.add(op.EQUATE, 0, 2, equation)
             if len(equation.children) == 3:
                 self.add(op.COMBINE, TUPLE, 2, equation, conditional)
-            self._equations.append((self.solver.last(), equation))
+            self.equation_places.append((self.solver.last(), equation))
         self.leave(shadowed)
 
     def lowered_equations(self) -> list[Equation]:
         arguments, term = self.pool.arguments, self.solver.term
         lowered = []
-        for index, node in self._equations:
+        for index, node in self.equation_places:
             condition, sides = arguments(term(index)) if len(node.children) == 3 else (TRUE, term(index))
             left, right = arguments(sides)
             lowered.append(Equation(condition, left, right, node.span))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from merc._core import solver as op
 from merc._core.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
 from merc._core.pool import BUILTIN
@@ -11,15 +13,17 @@ from merc.check.signature import Signature
 from merc.model import forms
 from merc.syntax.tree import Node
 
+MODAL, REGULAR, ACTION = "a modal formula", "a regular formula", "an action formula"
+
 _BOOLEAN = "true false val instance ! => || && forall exists"
 _QUANTITATIVE = "true false val instance - + => || && factor scaled inf sup sum"
 _ACTION = "true false val ! => || && forall exists timed multi_action tau"
 OPERATORS = {
     "a PBES": set(_BOOLEAN.split()),
     "a PRES": set(f"{_QUANTITATIVE} eqinf eqninf condsm condeq".split()),
-    "a modal formula": set(f"{_BOOLEAN} {_QUANTITATIVE} box diamond mu nu delay yaled".split()),
-    "a regular formula": set(f"{_ACTION} alternatives path star repeat".split()),
-    "an action formula": set(_ACTION.split()),
+    MODAL: set(f"{_BOOLEAN} {_QUANTITATIVE} box diamond mu nu delay yaled".split()),
+    REGULAR: set(f"{_ACTION} alternatives path star repeat".split()),
+    ACTION: set(_ACTION.split()),
 }
 _SPELLINGS = {
     "factor": "*", "scaled": "*", "box": "[...]", "diamond": "<...>",
@@ -31,9 +35,18 @@ class FormulaWalk(ProcessWalk):
     def __init__(self, signature: Signature, report: Report, language: str) -> None:
         super().__init__(signature, report)
         self.language = language
-        self._fixpoints: dict[str, tuple[int, bool]] = {}  # each variable's group, and whether it is under a negation
+        # For each name, the enclosing fixed points that bind it: their group, and whether they are under a negation.
+        self._fixpoints: dict[str, list[tuple[int, bool]]] = {}
         values = [self.pool.symbol("val", self.pool.sorts.function([s], FORMULA), BUILTIN) for s in (BOOL, REAL)]
         self._boolean_or_real = self.solver.group(values)
+
+    def initial(self, node: Node) -> int:
+        """Anything but an instance has been reported as a fault in the structure."""
+        if node.kind == "instance" and self.signature.behaviours.get(node.children[0].text):
+            self.instance(node, self.behaviours[node.children[0].text])
+        elif node.kind == "instance":
+            self._undeclared_variable(node, "")
+        return self.solver.last()
 
     def behaviour(self, node: Node) -> None:
         self.formula(node, self.language, False)
@@ -72,9 +85,9 @@ class FormulaWalk(ProcessWalk):
             if is_time or is_factor:
                 self.data(child.children[0] if is_factor else child)
             elif kind == "multi_action":
-                self.instance(child, self.behaviours[child.children[0].text])
+                self._action(child, may_be_data=len(children) == 1)
             elif kind in ("box", "diamond") and position == 0:
-                self.formula(child, "a regular formula", False)
+                self.formula(child, REGULAR, False)
             else:
                 self.formula(child, inner, negated != (kind == "negation" or (text == "=>" and position == 0)))
         return sorts
@@ -82,7 +95,7 @@ class FormulaWalk(ProcessWalk):
     @staticmethod
     def _operand_language(node: Node, language: str) -> str:
         is_regular = node.kind in ("alternatives", "path", "star", "repeat")
-        return "an action formula" if language == "a regular formula" and not is_regular else language
+        return ACTION if language == REGULAR and not is_regular else language
 
     def _value(self, node: Node, language: str) -> None:
         if "sum" in OPERATORS[language]:
@@ -90,25 +103,45 @@ class FormulaWalk(ProcessWalk):
         else:
             self.form(forms.VAL, [BOOL], FORMULA, node)
 
+    def _is_data(self, instance: Node) -> bool:
+        name = instance.children[0].text
+        return name in self.scope or self.signature.is_function(name)
+
+    def _bare_condition(self, instance: Node) -> None:
+        """A Boolean variable or application may do without its `val`."""
+        self.data(instance._replace(kind="apply") if len(instance.children) > 1 else instance.children[0])
+        self.form(forms.VAL, [BOOL], FORMULA, instance)
+
+    def _action(self, node: Node, *, may_be_data: bool) -> None:
+        name = node.children[0].text
+        if may_be_data and name not in self.signature.behaviours and self._is_data(node):
+            self._bare_condition(node)
+        else:
+            self.instance(node, self.behaviours[name])
+
     def _variable(self, node: Node, language: str, negated: bool) -> None:
         name = node.children[0]
-        if name.text in self._fixpoints:
-            group, outside_negated = self._fixpoints[name.text]
+        if self._fixpoints.get(name.text):
+            group, outside_negated = self._fixpoints[name.text][-1]
             if negated != outside_negated:
                 self.report.error("not-monotonic", name, name=name.text)
             self.instance(node, group)
-        elif language != "a modal formula" and name.text in self.signature.behaviours:
+        elif language != MODAL and name.text in self.signature.behaviours:
             self.instance(node, self.behaviours[name.text])
-        elif name.text in self.scope or self.signature.is_function(name.text):
-            self.data(node._replace(kind="apply") if len(node.children) > 1 else name)
-            self._value(node, language)
+        elif self._is_data(node):
+            self._bare_condition(node)
+        elif name.text in self.signature.behaviours:
+            self._undeclared_variable(node, f"`{name.text}` is an action; it can stand in `[...]` or `<...>`")
         else:
-            is_action = name.text in self.signature.behaviours
-            notes = [f"`{name.text}` is an action; it can stand in `[...]` or `<...>`"] if is_action else []
-            self.report.undeclared(
-                "propositional variable", name, [*self._fixpoints, *self.signature.behaviours], notes
-            )
-            self.add(op.BROKEN, 0, 0, node)
+            self._undeclared_variable(node, "")
+
+    def _undeclared_variable(self, instance: Node, note: str) -> None:
+        bound = (name for name, homonyms in self._fixpoints.items() if homonyms)
+        known = chain(bound, () if self.language == MODAL else self.signature.behaviours)
+        self.report.undeclared("propositional variable", instance.children[0], known, note)
+        for argument in instance.children[1:]:
+            self.data(argument)
+        self.add(op.BROKEN, 0, len(instance.children) - 1, instance)
 
     def _fixpoint(self, node: Node, negated: bool) -> None:
         name, *initialised, body = node.children
@@ -125,12 +158,12 @@ class FormulaWalk(ProcessWalk):
             domain = [local.declared.result or name for local in locals_]
             declared = self.report.declared("propositional variable", name, domain)
             self.report.symbols[symbols[0]] = declared._replace(scope=node)
-        outer = self._fixpoints
-        self._fixpoints = outer | {name.text: (self.solver.group(symbols), negated)}
+        homonyms = self._fixpoints.setdefault(name.text, [])
+        homonyms.append((self.solver.group(symbols), negated))
         shadowed = self.enter(locals_)
         self.mention(locals_)
         self.formula(body, self.language, negated)
         self.leave(shadowed)
-        self._fixpoints = outer
+        homonyms.pop()
         self.add(op.SCOPE, forms.FORMULA_TAGS[node.text], len(locals_) + 1, node)
         self.form(forms.FIXPOINT_EQUATION, [*(ANY if s == NO_SORT else s for s in sorts), ANY], FORMULA, node)

@@ -13,7 +13,7 @@ from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 
 
-def operator_items(braces: Node) -> list[tuple[Sequence[Node], Node | None]]:
+def _items(braces: Node) -> list[tuple[Sequence[Node], Node | None]]:
     """Each item's names, and its result if it is a rule."""
     return [
         (item.children[:-1], item.children[-1]) if item.kind == "rule" else (item.children or (item,), None)
@@ -23,15 +23,20 @@ def operator_items(braces: Node) -> list[tuple[Sequence[Node], Node | None]]:
 
 def read_operator(kind: str, braces: Node, report: Report) -> Operator:
     """The operator, checked as far as that is possible without declarations."""
-    items = operator_items(braces)
-    consumers: dict[str, int] = {}
+    items = _items(braces)
+    consumers: dict[str, int] = {}  # the first rule with each name on its left
+
+    def other_rule(name: Node) -> list[str]:
+        rule = braces.children[consumers[name.text]]
+        return [f"the other is `{rule}` on line {report.source.position(rule.start)[0]}"]
+
     for position, (names, result) in enumerate(items):
         for name in names if result else ():
             if consumers.setdefault(name.text, position) != position:
-                report.error("overlapping-rules", name, name=name.text, operator=kind)
+                report.error("overlapping-rules", name, other_rule(name), name=name.text, operator=kind)
     for position, (_, result) in enumerate(items if kind == "comm" else ()):
         if result and consumers.get(result.text, position) != position:
-            report.error("chained-communication", result, name=result.text)
+            report.error("chained-communication", result, other_rule(result), name=result.text)
     plain = [(tuple([name.text for name in names]), result.text if result else "") for names, result in items]
     return Operator(kind, tuple(dict.fromkeys(plain)))
 
@@ -51,7 +56,7 @@ def parse_operator(kind: str, names: str | Iterable[str]) -> Operator:
 
 
 def check_operator(kind: str, braces: Node, signature: Signature, report: Report) -> Operator:
-    for names, result in operator_items(braces):
+    for names, result in _items(braces):
         mentioned = [*names, result] if result else names
         sorts = [_action_sorts(name, signature, report) for name in mentioned]
         if result and all(sorts) and not report.doubtful.intersection(name.text for name in mentioned):
@@ -63,7 +68,8 @@ def check_operator(kind: str, braces: Node, signature: Signature, report: Report
                 from merc.check.wording import declaration_text
 
                 symbols = dict.fromkeys(symbol for name in mentioned for symbol in signature.behaviours[name.text])
-                notes = [declaration_text(report.symbols[symbol]) for symbol in symbols]
+                declarations = [report.symbols[symbol] for symbol in symbols]
+                notes = [f"{declaration_text(other)} is declared {report.where(other)}" for other in declarations]
                 rule = names[0]._replace(end=result.end)
                 report.error("rule-sorts", rule, notes, operator=kind)
     return read_operator(kind, braces, report)
@@ -72,8 +78,7 @@ def check_operator(kind: str, braces: Node, signature: Signature, report: Report
 def _action_sorts(name: Node, signature: Signature, report: Report) -> set[int]:
     symbols = signature.behaviours.get(name.text, ())
     if not symbols or report.symbols[symbols[0]].role != "action":
-        notes = [f"`{name.text}` is a process"] if symbols else []
-        report.undeclared("action", name, signature.behaviours, notes)
+        report.undeclared("action", name, signature.behaviours, f"`{name.text}` is a process" if symbols else "")
         return set()
     report.references += [(name, report.symbols[symbol], signature.pool.sort(symbol)) for symbol in symbols]
     return {signature.pool.sort(symbol) for symbol in symbols}

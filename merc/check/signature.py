@@ -13,6 +13,22 @@ from merc.model.data import FREE_CONSTRUCTOR, Data, Variant
 from merc.syntax.tree import Node
 
 
+def _may_repeat(earlier: Declared, later: Declared) -> bool:
+    """Variants may share a projection, and `map` and `cons` may say the very same thing twice."""
+    if earlier.role != later.role or earlier.role == "recogniser" or _is_variant(earlier) or _is_variant(later):
+        return False
+    return earlier.role == "projection" or _spelling(earlier) == _spelling(later)
+
+
+def _spelling(declared: Declared) -> list[str]:
+    return [str(sort) for sort in (*declared.domain, declared.result)]
+
+
+def _is_variant(declared: Declared) -> bool:
+    """A variant's result sort is not written out, so it has the place of the variant's name."""
+    return declared.result is not None and declared.result.start == declared.name.start
+
+
 class Signature:
     def __init__(self, data: Data, report: Report) -> None:
         self.data = data
@@ -57,7 +73,6 @@ class Signature:
             report.declared("constructor", name, [field[-1] for field in fields], own),
             NO_SORT if NO_SORT in field_sorts else sorts.function(field_sorts, sort),
             CONSTRUCTOR if name.text in self.redefined else FREE_CONSTRUCTOR,
-            repeatable=False,
         )
         projections = []
         for field, field_sort in zip(fields, field_sorts):
@@ -65,12 +80,12 @@ class Signature:
             if len(field) == 2:
                 projection_sort = NO_SORT if field_sort == NO_SORT else sorts.function([sort], field_sort)
                 declared = report.declared("projection", field[0], [own], field[1])
-                projection = self._declare_function(declared, projection_sort, 0, repeatable=True)
+                projection = self._declare_function(declared, projection_sort, 0)
             projections.append(projection)
         recogniser = NO_TERM
         if node.children[-1].kind == "recogniser":
             declared = report.declared("recogniser", node.children[-1].children[0], [own])
-            recogniser = self._declare_function(declared, sorts.function([sort], BOOL), 0, repeatable=False)
+            recogniser = self._declare_function(declared, sorts.function([sort], BOOL), 0)
         return Variant(constructor, tuple(projections), recogniser)
 
     def declare_functions(self, section: str, declarations: Iterable[Node]) -> None:
@@ -78,9 +93,8 @@ class Signature:
         role = "constructor" if section == "cons" else "mapping"
         for names, node in (declaration.children for declaration in declarations):
             sort = self.sort(node)
-            domain, result = ((), node)
-            if node.kind == "function_sort":
-                domain, result = domain_nodes(node.children[0]), node.children[1]
+            is_function = node.kind == "function_sort"
+            domain, result = (domain_nodes(node.children[0]), node.children[1]) if is_function else ((), node)
             if section == "cons" and sort != NO_SORT:
                 target = sorts.result(sort)
                 if target <= REAL or sorts.kind(target) != NAMED:
@@ -88,21 +102,22 @@ class Signature:
                     sort = NO_SORT
             for name in names.children:
                 declared = self.report.declared(role, name, domain, result)
-                symbol = self._declare_function(
-                    declared, sort, CONSTRUCTOR if section == "cons" else 0, repeatable=True
-                )
-                if symbol != NO_TERM and self.report.symbols[symbol] is declared:
-                    listed = self.data.constructors.setdefault(sorts.result(sort), []) if section == "cons" else None
-                    (self.data.mappings if listed is None else listed).append(symbol)
+                symbol = self._declare_function(declared, sort, CONSTRUCTOR if section == "cons" else 0)
+                if symbol == NO_TERM or self.report.symbols[symbol] is not declared:
+                    continue
+                if section == "cons":
+                    self.data.constructors.setdefault(sorts.result(sort), []).append(symbol)
+                else:
+                    self.data.mappings.append(symbol)
 
-    def _declare_function(self, declared: Declared, sort: int, flags: int, *, repeatable: bool) -> int:
+    def _declare_function(self, declared: Declared, sort: int, flags: int) -> int:
         name, report, sorts = declared.name, self.report, self.pool.sorts
         if name.text in schemes():
             report.error("builtin-name", name, name=name.text, role=declared.role)
         elif sort != NO_SORT:
             for other in self.data.functions.get(name.text, ()):
                 earlier, other_sort = report.symbols[other], self.pool.sort(other)
-                if other_sort == sort and repeatable and earlier.role == declared.role:
+                if other_sort == sort and _may_repeat(earlier, declared):
                     report.references.append((name, earlier, sort))
                     return other
                 if other_sort == sort:
@@ -137,6 +152,8 @@ class Signature:
             earlier = report.symbols[overloads[0]] if overloads else None
             if earlier and earlier.role != declared.role:
                 report.duplicate("action-and-process", name, earlier)
+            elif symbol in overloads and report.symbols[symbol].source is not report.source:
+                return NO_TERM  # a formula may repeat an action of its specification
             elif symbol in overloads or (earlier and declared.role == "propositional variable"):
                 report.duplicate("duplicate-declaration", name, report.symbols.get(symbol) or earlier or declared)
             else:

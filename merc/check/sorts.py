@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
 from merc.check.report import Declared, Report
 from merc.graphs import strong_components
@@ -13,7 +15,10 @@ CONTAINERS = {"List": LIST, "Set": SET, "FSet": FSET, "Bag": BAG, "FBag": FBAG}
 
 
 def domain_nodes(sort: Node) -> tuple[Node, ...]:
-    return sort.children if sort.kind == "product" else (sort,)
+    """The factors of a product; brackets between them mean nothing."""
+    if sort.kind != "product":
+        return (sort,)
+    return tuple([factor for child in sort.children for factor in domain_nodes(child)])
 
 
 class SortResolver:
@@ -26,7 +31,8 @@ class SortResolver:
         self.declarations: dict[str, Declared] = {}
         self.undeclared_structs: list[tuple[int, Node]] = []  # whose functions the signature has yet to take in
         self._structs: dict[str, list[tuple[int, Node]]] = {}  # by their first constructor's name
-        self._resolving: list[str] = []
+        self._anonymous = 0  # structs so far
+        self._resolving: dict[str, None] = {}  # the aliases being resolved, outermost first
 
     def declare(self, declarations: list[Node]) -> None:
         fresh = []
@@ -44,10 +50,17 @@ class SortResolver:
             definition = self.declarations[name.text].result
             if definition is None or definition.kind == "struct":
                 sort = self.data.sort_names[name.text] = self.sorts.named(name.text)
-                if definition:
+                if definition and not self._repeats_struct(name, definition):
                     self._add_struct(sort, definition)
         for name in fresh:
             self.resolve(name)
+
+    def _repeats_struct(self, name: Node, struct: Node) -> bool:
+        """Equal structs are one sort, which would get its constructors twice."""
+        if (sort := self._same_struct(struct)) != NO_SORT:
+            self.report.error("repeated-struct", name, name=name.text, first=self.sorts.name(sort))
+            self.data.sort_names[name.text] = sort
+        return sort != NO_SORT
 
     def resolve(self, node: Node) -> int:
         kind, text, children, _, _ = node
@@ -65,7 +78,7 @@ class SortResolver:
         self.report.error("product-sort", node)
         return NO_SORT
 
-    def function(self, domain: tuple[Node, ...] | list[Node], result: int) -> int:
+    def function(self, domain: tuple[Node, ...], result: int) -> int:
         sorts = [self.resolve(node) for node in domain]
         return NO_SORT if result == NO_SORT or NO_SORT in sorts else self.sorts.function(sorts, result)
 
@@ -74,28 +87,32 @@ class SortResolver:
         declared = self.declarations.get(name.text)
         if sort is None:
             if declared is None or declared.result is None:
-                self.report.undeclared("sort", name, [*self.declarations, *BASIC_SORTS, *CONTAINERS])
-                self.report.doubtful.add(name.text)
+                self.report.undeclared("sort", name, chain(self.declarations, BASIC_SORTS, CONTAINERS))
                 return NO_SORT
             if name.text in self._resolving:
-                cycle = [*self._resolving[self._resolving.index(name.text) :], name.text]
+                path = [*self._resolving, name.text]
+                cycle = path[path.index(name.text) :]
                 self.report.error("circular-alias", name, name=name.text, cycle=" -> ".join(cycle))
                 return NO_SORT
-            self._resolving.append(name.text)
+            self._resolving[name.text] = None
             sort = self.data.sort_names[name.text] = self.resolve(declared.result)
-            self._resolving.pop()
+            self._resolving.popitem()
         if declared:
             self.report.references.append((name, declared, sort))
         return sort
 
     def _resolve_anonymous_struct(self, node: Node) -> int:
-        for sort, other in self._structs.get(node.children[0].children[0].text, ()):
-            if str(other) == str(node):
-                return sort
-        name = fresh_name("Struct", self.declarations.keys() | self.data.sort_names.keys())
+        if (sort := self._same_struct(node)) != NO_SORT:
+            return sort
+        name = fresh_name(f"Struct{self._anonymous or ''}", self.declarations, self.data.sort_names)
+        self._anonymous += 1
         sort = self.data.sort_names[name] = self.sorts.named(name)
         self._add_struct(sort, node)
         return sort
+
+    def _same_struct(self, node: Node) -> int:
+        rivals = self._structs.get(node.children[0].children[0].text, ())
+        return next((sort for sort, other in rivals if str(other) == str(node)), NO_SORT)
 
     def _add_struct(self, sort: int, node: Node) -> None:
         self.data.structs[sort] = []

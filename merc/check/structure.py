@@ -42,7 +42,7 @@ def check_structure(tree: Node, kind: str, source: Source) -> list[Diagnostic]:
             return [diagnose("formula-as-specification", source, place)]
         if keyword not in repeatable and keyword not in single:
             errors.append(diagnose("misplaced-section", source, place, section=keyword, kind=name))
-        elif keyword in single and keyword in seen:
+        elif keyword in seen and (keyword in single or (keyword == "glob" and kind != "process")):
             errors.append(diagnose("repeated-section", source, place, section=keyword, kind=name))
         elif keyword == "var" and following.text != "eqn":
             errors.append(diagnose("variables-without-equations", source, place))

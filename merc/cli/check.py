@@ -31,15 +31,20 @@ def _diagnose(name: str, formulas: list[Source]) -> Iterator[Diagnostic]:
         specification = from_bytes(*read_input(name))
         yield from specification.warnings
         if formulas:
-            process_model(specification)
+            process_model(specification)  # refuses the other kinds
     except Error as error:
         yield from error.diagnostics
         return
-    for formula in formulas if isinstance(specification, ProcessSpecification) else ():
-        try:
-            yield from specification.check_formula(formula.text, formula.name).warnings
-        except Error as error:
-            yield from error.diagnostics
+    if isinstance(specification, ProcessSpecification):
+        for formula in formulas:
+            yield from _diagnose_formula(specification, formula)
+
+
+def _diagnose_formula(specification: ProcessSpecification, formula: Source) -> Iterator[Diagnostic]:
+    try:
+        yield from specification.check_formula(formula.text, formula.name).warnings
+    except Error as error:
+        yield from error.diagnostics
 
 
 def _as_data(diagnostic: Diagnostic) -> dict[str, object]:

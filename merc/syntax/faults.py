@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from merc.errors import Diagnostic, ParseError, diagnose
+from merc.errors import Diagnostic, ParseError, diagnose, listed
 from merc.source import Source
 from merc.syntax.parser import keywords, parse_leniently
 
-Fault = tuple[int, int, list[str]]
+Fault = tuple[int, int, list[str]]  # the token's start and end, and the terminals that could stand there
+
+MAX_MATCHING = 50  # matching brackets may go through the whole text, so only the first faults get it
+LOOKAHEAD = 200  # characters; bounded, so that many faults on one line take linear time
 
 LOOKALIKES = {
     "→": "->", "⟶": "->", "⇒": "=>", "−": "-", "–": "-", "—": "-", "’": "'", "‘": "'", "′": "'", "≤": "<=", "≥": ">=",
@@ -21,21 +24,31 @@ LOOKALIKES = {
 _SECTIONS = "sort cons map var glob eqn act proc init pbes pres form"
 _QUANTIFIERS = "forall exists true false"
 _DATA_OPERATORS = "=> || && == != < <= > >= in |> <| ++ + - / div mod * . whr"
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_DECLARATION_START = re.compile(rf"(?:{_SECTIONS.replace(' ', '|')}|mu|nu)\b|[A-Za-z_][^;\r\n]*?(?:[^=!<>]=[^=>]|:)")
 
 # If all the witnesses could come next, the phrase stands for them and for the other members.
 PHRASES = [
     ("a process", "delta tau", "NAME ( sum dist block hide allow rename comm"),
     ("an action formula", "tau val", f"NAME ( ! {_QUANTIFIERS}"),
     ("a formula", "val delay", f"NAME ( [ < ! - {_QUANTIFIERS} inf sup sum mu nu yaled eqinf eqninf condsm condeq"),
-    ("a data expression", "NUMBER", f"NAME ( [ {{ ! - # lambda {_QUANTIFIERS}"),
+    ("a data expression", "NUMBER lambda", f"NAME ( [ {{ ! - # {_QUANTIFIERS}"),
+    ("a name, a number or an expression in brackets", "NUMBER", "NAME ( ! - # true false"),
     ("a sort", "Bool", "NAME ( Pos Nat Int Real List Set FSet Bag FBag struct"),
     ("an operator", "whr", f"( [ {_DATA_OPERATORS}"),
     ("an operator", "||_", "+ || << . @ | ("),
     ("an operator", "&&", "+ - / div mod => || * . @ | ("),
-    ("a section such as `sort`, `act` or `proc`", "sort", _SECTIONS),
+    ("a section keyword such as `act`", "sort", f"{_SECTIONS} $END"),
     ("a name", "NAME", ""),
     ("the end of the text", "$END", ""),
 ]
+
+# By what was found (a `(` counts as `=`) and what was expected.
+SECTION_HINTS = {
+    (":", ", ; ="): "this stands under `sort`; functions are declared under `map`, and actions under `act`",
+    ("=", ", :"): "if this is an equation, it needs `eqn` before it",
+    ("=", ", : ;"): "if this is a process equation, it needs `proc` before it",
+}
 
 
 def explain(source: Source, start: str, faults: list[Fault]) -> list[Diagnostic]:
@@ -46,7 +59,10 @@ def explain(source: Source, start: str, faults: list[Fault]) -> list[Diagnostic]
         return [diagnose("binary-input", source, None)]
     if start == "specification" and _is_formula(source):
         return [diagnose("formula-as-specification", source, faults[0][:2])]
-    return [_explain(source, fault) for fault in faults]
+    # One missing keyword makes every declaration under it fail in the same way.
+    hints = [_section_hint(source, fault) for fault in faults]
+    faults = [fault for fault, hint, earlier in zip(faults, hints, ["", *hints]) if not hint or hint != earlier]
+    return [_explain(source, fault, number < MAX_MATCHING) for number, fault in enumerate(faults)]
 
 
 def _is_formula(source: Source) -> bool:
@@ -60,21 +76,22 @@ def _is_formula(source: Source) -> bool:
     return not errors and tree.kind not in ("specification", "instance")
 
 
-def _explain(source: Source, fault: Fault) -> Diagnostic:
+def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
     start, end, expected = fault
     found = source.text[start:end]
     if len(found) == 1 and (not found.isascii() or not found.isprintable() or found in "\"$&'\\^`~"):
         return _stray_character(source, start, found)
     choices = _in_words(expected)
     if "NAME" in expected and found in keywords():
-        following = source.text[end : end + 80].lstrip()[:1]
+        following = source.text[end : end + LOOKAHEAD].lstrip()[:1]
         if "a name" in choices or (following and following in ",;:)"):
             return diagnose("reserved-word", source, (start, end), word=found)
-    if ";" in expected and (previous := _end_of_previous_line(source, start)) and found[:1].isalpha():
+    is_declaration = not found or _DECLARATION_START.match(source.text, start, start + LOOKAHEAD)
+    if ";" in expected and is_declaration and (previous := _end_of_previous_line(source, start) if found else start):
         return diagnose("missing-semicolon", source, (previous - 1, previous))
     shown = f"`{found[:40]}`" if found else "the end of the text"
-    wanted = ", ".join(choices[:-1]) + " or " + choices[-1] if len(choices) > 1 else "".join(choices)
-    return diagnose("syntax", source, (start, end), _hints(source, fault), expected=wanted, found=shown)
+    hints = _hints(source, fault) or (_bracket_hints(source, fault) if match_brackets else [])
+    return diagnose("syntax", source, (start, end), hints, expected=listed(choices, "or"), found=shown)
 
 
 def _stray_character(source: Source, offset: int, character: str) -> Diagnostic:
@@ -85,6 +102,8 @@ def _stray_character(source: Source, offset: int, character: str) -> Diagnostic:
         name = f"`{character}` ({name})" if character.isprintable() else name
     if character in LOOKALIKES:
         hint = f"write `{LOOKALIKES[character]}`"
+    elif character == "\x1b":
+        hint = "it starts a terminal's colour code; save the text without colours"
     else:
         hint = "outside comments, names consist of the letters a-z and A-Z, digits, `_` and `'`"
     return diagnose("stray-character", source, (offset, offset + 1), [hint], character=name)
@@ -93,7 +112,7 @@ def _stray_character(source: Source, offset: int, character: str) -> Diagnostic:
 def _end_of_previous_line(source: Source, offset: int) -> int:
     """If `offset` starts its line, where the code before it ends; otherwise 0."""
     line, column = source.position(offset)
-    if column > 200 or source.text[offset - column + 1 : offset].strip():
+    if column > LOOKAHEAD or source.text[offset - column + 1 : offset].strip():
         return 0
     for earlier in range(line - 1, 0, -1):
         start, end = source.line_span(earlier)
@@ -112,10 +131,16 @@ def _in_words(terminals: list[str]) -> list[str]:
     return [f"`{terminal}`" for terminal in sorted(left) if terminal[0] != "_"] + list(dict.fromkeys(phrases))
 
 
+def _section_hint(source: Source, fault: Fault) -> str:
+    """For a declaration that looks as if it belonged in another section."""
+    start, end, expected = fault
+    return SECTION_HINTS.get((source.text[start:end].replace("(", "="), " ".join(sorted(expected))), "")
+
+
 def _hints(source: Source, fault: Fault) -> list[str]:
     start, end, expected = fault
     found, before = source.text[start:end], source.text[max(start - 2, 0) : start]
-    after = source.text[end : end + 200].partition(";")[0]
+    after = re.split(r"[;\r\n]", source.text[end : end + LOOKAHEAD])[0]
     in_process = "delta" in expected or "||_" in expected
     if found == "<>":
         return ["`<>` needs an earlier `->` within the same brackets"]
@@ -123,10 +148,37 @@ def _hints(source: Source, fault: Fault) -> list[str]:
         return ["a condition with an operator needs brackets, as in `(n < 3) -> p`"]
     if found.isdigit() and before.endswith("0"):
         return ["a number cannot start with 0"]
-    if found == "=" and "==" in expected:
+    if hint := _section_hint(source, fault):
+        return [hint]
+    if found == "=" and "==" in expected and ")" in after:
         return ["equality is written `==`"]
     if found in ("/", "#") and ("sort" in expected or after[:1] in ("/", "*")):
         return ["a comment starts with `%`"]
     if found == "->" and in_process:
         return ["`->` needs a condition just before it"]
     return []
+
+
+def _bracket_hints(source: Source, fault: Fault) -> list[str]:
+    """For a bracket too many or too few in the declaration around a fault."""
+    start, _, expected = fault
+    text = source.text
+    first = text.rfind(";", 0, start) + 1
+    line_start = max(source.line_span(source.position(first)[0]).start, first - LOOKAHEAD)
+    if "%" in text[line_start:first]:
+        return []  # a `;` in a comment hides where the declaration starts
+    open_brackets: list[re.Match[str]] = []
+    for symbol in re.compile(r"%[^\r\n]*|[][(){};]").finditer(text, first):
+        if symbol[0] == ";":
+            break
+        if symbol[0] in _CLOSERS:
+            open_brackets.append(symbol)
+        elif symbol[0][0] != "%" and open_brackets:
+            open_brackets.pop()
+        elif symbol.start() == start:
+            return [f"this `{symbol[0]}` closes no bracket"]
+    unclosed = [symbol for symbol in open_brackets if symbol.start() < start and _CLOSERS[symbol[0]] in expected]
+    if not unclosed:
+        return []
+    line, column = source.position(unclosed[-1].start())
+    return [f"the `{unclosed[-1][0]}` at {line}:{column} is never closed"]

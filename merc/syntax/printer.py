@@ -2,80 +2,100 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from merc.syntax.precedence import ATOM, BINDER, INFIX, POSTFIX, PREFIX, WHERE
 from merc.syntax.tree import Node
 
-# A layout lists what to print: strings, `...` for the node's text, and (child or slice, least level[, separator]).
-# A child whose own level is lower than the one asked for gets brackets.
-_ALL = slice(None)
-_REST = slice(1, None)
-_BUT_LAST = slice(-1)
-_Part = object
+# How tightly sorts, processes and formulas bind. Levels are only compared within one of the three.
+STRUCT, FUNCTION, PRODUCT = range(3)
+CHOICE, SUM, PARALLEL, LEFT_MERGE, CONDITION, UNTIL, SEQUENCE, AT, SYNCHRONISATION = range(9)
+ALTERNATIVES, PATH, REPETITION, QUANTIFIER, PLUS, IMPLIES, OR, AND, SCALED, FACTOR, MODALITY, NEGATION = range(12)
+UNIT = ATOM + 1  # asks for what may stand before `->` and after `@`
+
+_CONNECTIVES = {"+": PLUS, "=>": IMPLIES, "||": OR, "&&": AND}
 
 
-def _layouts() -> dict[str, tuple[int, list[_Part]]]:
-    listed = (_ALL, 0, ", ")
-    first, second, third, last = (0, 0), (1, 0), (2, 0), (-1, 0)
-    return {
-        "specification": (ATOM, [(_ALL, 0, "\n"), "\n"]),
-        "names": (ATOM, [listed]),
-        "variables": (ATOM, [listed]),
-        "sort_declaration": (ATOM, [first]),
-        "alias": (ATOM, [first, " = ", second]),
-        "declaration": (ATOM, [first, ": ", second]),
-        "action_declaration": (ATOM, [(_ALL, 0, ": ")]),
-        "assignment": (ATOM, [first, " = ", second]),
-        "initialised": (ATOM, [first, " = ", second]),
-        "function_sort": (1, [(0, 3), " -> ", (1, 1)]),
-        "struct": (0, ["struct ", (_ALL, 0, " | ")]),
-        "product": (3, [(_ALL, 4, " # ")]),
-        "container_sort": (ATOM, [..., "(", first, ")"]),
-        "field": (ATOM, [(_ALL, 0, ": ")]),
-        "recogniser": (ATOM, ["?", first]),
-        "where": (WHERE, [first, " whr ", (_REST, 0, ", "), " end"]),
-        "binder": (BINDER, [..., " ", first, " . ", (1, BINDER)]),
-        "unary": (PREFIX, [..., (0, PREFIX)]),
-        "apply": (POSTFIX, [(0, POSTFIX), "(", (_REST, 0, ", "), ")"]),
-        "update": (POSTFIX, [(0, POSTFIX), "[", second, " -> ", third, "]"]),
-        "list": (ATOM, ["[", listed, "]"]),
-        "set": (ATOM, ["{", listed, "}"]),
-        "comprehension": (ATOM, ["{ ", first, " | ", second, " }"]),
-        "choice": (1, [(_ALL, 2, " + ")]),
-        "sum": (2, ["sum ", first, " . ", (1, 2)]),
-        "dist": (2, ["dist ", first, "[", second, "] . ", (2, 2)]),
-        "parallel": (3, [(_ALL, 4, " || ")]),
-        "left_merge": (4, [(0, 5), " ||_ ", (1, 4)]),
-        "until": (6, [(0, 6), " << ", (1, 7)]),
-        "sequence": (7, [(_ALL, 8, " . ")]),
-        "at": (8, [(0, 8), " @ ", (1, _UNIT)]),
-        "synchronisation": (9, [(_ALL, 10, " | ")]),
-        "assignment_call": (ATOM, [first, "(", (_REST, 0, ", "), ")"]),
-        "delta": (ATOM, ["delta"]),
-        "tau": (ATOM, ["tau"]),
-        "operator": (ATOM, [..., "(", first, ", ", second, ")"]),
-        "braces": (ATOM, ["{", listed, "}"]),
-        "multi_name": (ATOM, [(_ALL, 0, "|")]),
-        "rule": (ATOM, [(_BUT_LAST, 0, "|"), " -> ", last]),
-        "alternatives": (1, [(_ALL, 2, " + ")]),
-        "path": (2, [(_ALL, 3, " . ")]),
-        "star": (3, [(0, 11), "*"]),
-        "repeat": (3, [(0, 11), "+"]),
-        "quantifier": (3, [..., " ", first, " . ", (1, 3)]),
-        "scaled": (8, [(0, ATOM), " * ", second]),
-        "factor": (9, [first, " * ", (1, 9)]),
-        "timed": (1, [(0, 10), " @ ", (1, _UNIT)]),
-        "negation": (11, [..., (0, 10)]),
-        "box": (10, ["[", first, "]", (1, 10)]),
-        "diamond": (10, ["<", first, ">", (1, 10)]),
-        "multi_action": (ATOM, [(_ALL, 0, "|")]),
-        "builtin": (ATOM, [..., "(", listed, ")"]),
-        "val": (ATOM, ["val(", first, ")"]),
-    }
+class Slot(NamedTuple):
+    """Some of a node's children. One whose own level is below `least` gets brackets."""
+
+    children: slice
+    least: int
+    separator: str
 
 
-_UNIT = ATOM + 1  # asks for what may stand before `->` and after `@`
-_LAYOUTS = _layouts()
-_CONNECTIVES = {"+": 4, "=>": 5, "||": 6, "&&": 7}
+Layout = tuple[int, list[str | Slot]]  # a node's level, and what to print
+TEXT = "<text>"  # stands for the node's own text
+
+
+def child(position: int, least: int = 0) -> Slot:
+    return Slot(slice(position, position + 1 or None), least, "")
+
+
+def joined(separator: str, least: int = 0, start: int = 0, stop: int | None = None) -> Slot:
+    return Slot(slice(start, stop), least, separator)
+
+
+_LAYOUTS: dict[str, Layout] = {
+    # Declarations
+    "specification": (ATOM, [joined("\n"), "\n"]),
+    "names": (ATOM, [joined(", ")]),
+    "variables": (ATOM, [joined(", ")]),
+    "sort_declaration": (ATOM, [child(0)]),
+    "alias": (ATOM, [joined(" = ")]),
+    "declaration": (ATOM, [joined(": ", FUNCTION)]),  # a bare struct would swallow the `|` of a comprehension
+    "action_declaration": (ATOM, [joined(": ")]),
+    "equation": (ATOM, [joined(" -> ", stop=-1), " = ", child(-1)]),
+    # Sorts
+    "struct": (STRUCT, ["struct ", joined(" | ")]),
+    "function_sort": (FUNCTION, [child(0, PRODUCT), " -> ", child(1, FUNCTION)]),
+    "product": (PRODUCT, [joined(" # ", ATOM)]),
+    "container_sort": (ATOM, [TEXT, "(", child(0), ")"]),
+    "field": (ATOM, [joined(": ")]),
+    "recogniser": (ATOM, ["?", child(0)]),
+    # Data
+    "where": (WHERE, [child(0), " whr ", joined(", ", start=1), " end"]),
+    "assignment": (ATOM, [joined(" = ")]),
+    "binder": (BINDER, [TEXT, " ", child(0), " . ", child(1, BINDER)]),
+    "unary": (PREFIX, [TEXT, child(0, PREFIX)]),
+    "apply": (POSTFIX, [child(0, POSTFIX), "(", joined(", ", start=1), ")"]),
+    "update": (POSTFIX, [child(0, POSTFIX), "[", joined(" -> ", start=1), "]"]),
+    "list": (ATOM, ["[", joined(", "), "]"]),
+    "set": (ATOM, ["{", joined(", "), "}"]),
+    "comprehension": (ATOM, ["{ ", joined(" | "), " }"]),
+    # Processes
+    "choice": (CHOICE, [joined(" + ", SUM)]),
+    "sum": (SUM, ["sum ", child(0), " . ", child(1, SUM)]),
+    "dist": (SUM, ["dist ", child(0), "[", child(1), "] . ", child(2, SUM)]),
+    "parallel": (PARALLEL, [joined(" || ", LEFT_MERGE)]),
+    "left_merge": (LEFT_MERGE, [child(0, CONDITION), " ||_ ", child(1, LEFT_MERGE)]),
+    "until": (UNTIL, [child(0, UNTIL), " << ", child(1, SEQUENCE)]),
+    "sequence": (SEQUENCE, [joined(" . ", AT)]),
+    "at": (AT, [child(0, AT), " @ ", child(1, UNIT)]),
+    "synchronisation": (SYNCHRONISATION, [joined(" | ", ATOM)]),
+    "assignment_call": (ATOM, [child(0), "(", joined(", ", start=1), ")"]),
+    "delta": (ATOM, ["delta"]),
+    "tau": (ATOM, ["tau"]),
+    "operator": (ATOM, [TEXT, "(", joined(", "), ")"]),
+    "braces": (ATOM, ["{", joined(", "), "}"]),
+    "multi_name": (ATOM, [joined("|")]),
+    "rule": (ATOM, [joined("|", stop=-1), " -> ", child(-1)]),
+    # Formulas
+    "quantifier": (QUANTIFIER, [TEXT, " ", child(0), " . ", child(1, QUANTIFIER)]),
+    "initialised": (ATOM, [joined(" = ")]),
+    "factor": (FACTOR, [child(0), " * ", child(1, FACTOR)]),
+    "box": (MODALITY, ["[", child(0), "]", child(1, MODALITY)]),
+    "diamond": (MODALITY, ["<", child(0), ">", child(1, MODALITY)]),
+    "negation": (NEGATION, [TEXT, child(0, MODALITY)]),
+    "builtin": (ATOM, [TEXT, "(", joined(", "), ")"]),
+    "val": (ATOM, ["val(", child(0), ")"]),
+    "alternatives": (ALTERNATIVES, [joined(" + ", PATH)]),
+    "path": (PATH, [joined(" . ", REPETITION)]),
+    "star": (REPETITION, [child(0, NEGATION), "*"]),
+    "repeat": (REPETITION, [child(0, NEGATION), "+"]),
+    "timed": (ALTERNATIVES, [child(0, MODALITY), " @ ", child(1, UNIT)]),
+    "multi_action": (ATOM, [joined("|")]),
+}
 
 
 def print_tree(tree: Node) -> str:
@@ -85,20 +105,18 @@ def print_tree(tree: Node) -> str:
 
 
 def _write(node: Node, least: int, out: list[str]) -> None:
-    level, parts = _layout(node)
-    bracketed = not _is_unit(node) if least == _UNIT else level < least
+    level, parts = _LAYOUTS.get(node.kind) or _varying_layout(node)
+    bracketed = not _is_unit(node) if least == UNIT else level < least
     if bracketed:
         out.append("(")
     for part in parts:
-        if not isinstance(part, tuple):
-            out.append(part if isinstance(part, str) else node.text)
-        elif isinstance(part[0], int):
-            _write(node.children[part[0]], part[1], out)
-        else:
-            for position, child in enumerate(node.children[part[0]]):
-                if position:
-                    out.append(part[2])
-                _write(child, part[1], out)
+        if isinstance(part, str):
+            out.append(node.text if part == TEXT else part)
+            continue
+        for position, inner in enumerate(node.children[part.children]):
+            if position:
+                out.append(part.separator)
+            _write(inner, part.least, out)
     if bracketed:
         out.append(")")
 
@@ -109,42 +127,45 @@ def _is_unit(node: Node) -> bool:
     return node.kind in ("name", "number")
 
 
-def _bracketed(children: slice, present: bool) -> list[_Part]:
-    return ["(", (children, 0, ", "), ")"] if present else []
+def _name_and_arguments(end: int) -> list[str | Slot]:
+    """The children before `end`, with brackets only if there are arguments."""
+    return [child(0), "(", joined(", ", start=1, stop=end), ")"] if end > 1 else [child(0)]
 
 
-def _layout(node: Node) -> tuple[int, list[_Part]]:
+def _varying_layout(node: Node) -> Layout:
     count = len(node.children)
     match node.kind:
-        case kind if kind in _LAYOUTS:
-            return _LAYOUTS[kind]
         case "binary":
             level, left, right = INFIX[node.text]
-            return level, [(0, left), f" {node.text} ", (1, right)]
+            return level, [child(0, left), f" {node.text} ", child(1, right)]
         case "connective":
             level = _CONNECTIVES[node.text]
-            return level, [(0, level + 1), f" {node.text} ", (1, level)]
+            return level, [child(0, level + 1), f" {node.text} ", child(1, level)]
+        case "instance":
+            return ATOM, _name_and_arguments(count)
         case "section":
-            return ATOM, [..., " ", (_ALL, 0, ";\n" + " " * (len(node.text) + 1)), ";"]
-        case "equation":
-            return ATOM, [*([(0, 0), " -> "] if count == 3 else []), (-2, 0), " = ", (-1, 0)]
-        case "process_equation" | "fixpoint_equation":
-            sign = f"{node.text} " if node.text else ""
-            return ATOM, [sign, (0, 0), *_bracketed(slice(1, -1), count > 2), " = ", (-1, 0)]
+            return ATOM, [TEXT, " ", joined(";\n" + " " * (len(node.text) + 1)), ";"]
+        case "process_equation":
+            return ATOM, [*_name_and_arguments(count - 1), " = ", child(-1)]
+        case "fixpoint_equation":
+            return ATOM, [TEXT, " ", *_name_and_arguments(count - 1), " = ", child(-1)]
         case "fixpoint":
-            return 3, [..., " ", (0, 0), *_bracketed(slice(1, -1), count > 2), " . ", (-1, 3)]
+            return QUANTIFIER, [TEXT, " ", *_name_and_arguments(count - 1), " . ", child(-1, QUANTIFIER)]
         case "variant":
             end = count - (node.children[-1].kind == "recogniser")
-            return ATOM, [(0, 0), *_bracketed(slice(1, end), end > 1), (slice(end, None), 0, "")]
-        case "instance":
-            return ATOM, [(0, 0), *_bracketed(_REST, count > 1)]
+            return ATOM, [*_name_and_arguments(end), joined("", start=end)]
         case "bag":
-            counts = [part for i in range(0, count, 2) for part in (", ", (i, 0), ": ", (i + 1, 0))]
-            return ATOM, ["{", *(counts[1:] or [":"]), "}"]
-        case "condition" if count == 2:
-            return 5, [(0, _UNIT), " -> ", (1, 6)]
+            entries: list[str | Slot] = []
+            for position in range(0, count, 2):
+                entries += [", ", joined(": ", start=position, stop=position + 2)]
+            return ATOM, ["{", *(entries[1:] or [":"]), "}"]
         case "condition":
-            return 5, [(0, _UNIT), " -> ", (1, 6), " <> ", (2, 5)]
+            otherwise: list[str | Slot] = [" <> ", child(2, CONDITION)] if count == 3 else []
+            return CONDITION, [child(0, UNIT), " -> ", child(1, UNTIL), *otherwise]
+        case "scaled" if node.children[0].kind == "val":  # without brackets, that would be the factor
+            return SCALED, ["(", child(0), ") * ", child(1)]
+        case "scaled":
+            return SCALED, [child(0, ATOM), " * ", child(1)]
         case "delay" if count:
-            return 3, [..., " @ ", (0, _UNIT)]
-    return ATOM, [...]
+            return QUANTIFIER, [TEXT, " @ ", child(0, UNIT)]
+    return ATOM, [TEXT]

@@ -29,6 +29,25 @@ class Node(NamedTuple):
             yield node
             pending += reversed(node.children)
 
+    def free_names(self) -> list[Node]:
+        """The names in a data expression or equation that none of its binders bind."""
+        names = []
+        pending: list[tuple[Node, frozenset[str]]] = [(self, frozenset())]
+        while pending:
+            node, bound = pending.pop()
+            children = node.children
+            if node.kind == "name" and node.text not in bound:
+                names.append(node)
+            elif node.kind in ("binder", "comprehension"):
+                declarations = children[0].children if node.kind == "binder" else children[:1]
+                pending.append((children[1], bound | {n.text for d in declarations for n in d.children[0].children}))
+            elif node.kind == "where":
+                pending += [(assignment.children[1], bound) for assignment in reversed(children[1:])]
+                pending.append((children[0], bound | {assignment.children[0].text for assignment in children[1:]}))
+            else:
+                pending += [(child, bound) for child in reversed(children)]
+        return names
+
     def __str__(self) -> str:
         from merc.limits import guarded
         from merc.syntax.printer import print_tree

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from merc.model.data import Data, Equation
 from merc.source import Source
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
-from merc.system.structural import check_declarations, check_equations
+from merc.system.structural import check_declarations, check_equations, check_instantiated
 
 
 class Template(NamedTuple):
@@ -24,6 +25,7 @@ class Template(NamedTuple):
     name: str
     source: Source
     tree: Node
+    parameters: list[str]  # the sorts that it declares, for which a group supplies others
     variables: list[Node]
     equations: dict[str, list[Node]]  # by the name that heads the left side
 
@@ -31,14 +33,17 @@ class Template(NamedTuple):
 def read_template(name: str, source: Source, sorts: Iterable[str] = ()) -> Template:
     tree = parse(source, internal=True)
     check_declarations(tree, source, sorts)
-    variables = [node for section in tree.children if section.text == "var" for node in section.children]
+    sections: dict[str, list[Node]] = defaultdict(list)
+    for section in tree.children:
+        sections[section.text] += section.children
+    parameters = [sort.text for declaration in sections["sort"] for sort in declaration.children[0].children]
     equations: dict[str, list[Node]] = {}
-    for equation in (node for section in tree.children if section.text == "eqn" for node in section.children):
+    for equation in sections["eqn"]:
         head = equation.children[-2]
         while head.kind == "apply":
             head = head.children[0]
         equations.setdefault(head.text, []).append(equation)
-    return Template(name, source, tree, variables, equations)
+    return Template(name, source, tree, parameters, sections["var"], equations)
 
 
 @cache
@@ -55,6 +60,7 @@ class Group:
     def __init__(
         self, template: Template, builtins: Builtins, sorts: Mapping[str, int], functions: Mapping[str, int] = {}
     ) -> None:
+        check_instantiated(template.parameters, sorts, template.source)
         self.template = template
         self.builtins = builtins
         data = Data(builtins.pool)

@@ -86,11 +86,9 @@ class Library:
 
     def _group(self, name: str, arguments: tuple[int, ...]) -> Group:
         template = bundled_template(name)
-        header = template.tree.children[0]
-        parameters = [n.text for n in header.children[0].children[0].children] if header.text == "sort" else []
-        key = name, arguments[: len(parameters)]
+        key = name, arguments[: len(template.parameters)]
         if key not in self._groups:
-            self._groups[key] = Group(template, self.builtins, dict(zip(parameters, arguments)))
+            self._groups[key] = Group(template, self.builtins, dict(zip(template.parameters, arguments)))
         return self._groups[key]
 
     def _struct(self, sort: int) -> Struct:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from merc.errors import TypeCheckError
 from merc.source import Source
@@ -47,6 +47,12 @@ def _check_sort(sort: Node, known: set[str], source: Source) -> None:
         _check_sort(part, known, source)
 
 
+def check_instantiated(parameters: Iterable[str], supplied: Container[str], source: Source) -> None:
+    for parameter in parameters:
+        if parameter not in supplied:
+            raise TypeCheckError.at("faulty-template", source, None, reason=f"no sort is given for `{parameter}`")
+
+
 def check_equations(
     equations: Iterable[Node], declarations: Sequence[Node], source: Source, overloads: Callable[[str], Sequence[int]]
 ) -> list[Node]:
@@ -54,28 +60,12 @@ def check_equations(
     variables = {name.text for declaration in declarations for name in declaration.children[0].children}
     used = set()
     for equation in equations:
-        *condition, left, right = equation.children
-        matched = {name.text for name in free_names(left)}
+        left = equation.children[-2]
+        matched = {name.text for name in left.free_names()}
         used |= matched
-        for name in (name for side in (*condition, left, right) for name in free_names(side)):
+        for name in equation.free_names():
             if name.text not in variables and not overloads(name.text):
                 raise _fault(source, name, f"`{name.text}` is not declared")
             if name.text in variables and name.text not in matched:
                 raise _fault(source, name, f"`{name.text}` does not occur on the left side")
     return [d for d in declarations if any(name.text in used for name in d.children[0].children)]
-
-
-def free_names(expression: Node) -> list[Node]:
-    """The names in a data expression that none of its binders bind."""
-    kind, _, children, _, _ = expression
-    if kind == "name":
-        return [expression]
-    if kind in ("binder", "comprehension"):
-        declarations = children[0].children if kind == "binder" else children[:1]
-        bound = {name.text for declaration in declarations for name in declaration.children[0].children}
-        return [name for name in free_names(children[1]) if name.text not in bound]
-    if kind == "where":
-        bound = {assignment.children[0].text for assignment in children[1:]}
-        defining = [name for assignment in children[1:] for name in free_names(assignment.children[1])]
-        return [name for name in free_names(children[0]) if name.text not in bound] + defining
-    return [name for child in children for name in free_names(child)]

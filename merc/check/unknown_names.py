@@ -1,0 +1,70 @@
+"""Explains a name that nothing in scope declares."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from merc.check.builtins import schemes
+from merc.check.report import Declared
+from merc.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from merc.check.expressions import DataWalk
+
+MAX_HOMONYMS = 20  # variables of one name that are looked at, nearest first
+
+
+def _is_visible(variable: Declared, name: Node) -> bool:
+    return variable.scope is None or variable.scope.start <= name.start < variable.scope.end
+
+
+class UnknownNames:
+    def __init__(self, walk: DataWalk) -> None:
+        self.signature = walk.signature
+        self.report = walk.report
+        self.variables = sorted([*walk.variables, *walk.definitions.values()], key=lambda v: v.name.start)
+        self.by_name: dict[str, list[Declared]] = defaultdict(list)
+        for variable in self.variables:
+            self.by_name[variable.name.text].append(variable)
+
+    def report_behaviour(self, name: Node) -> None:
+        is_variable = any(_is_visible(variable, name) for variable in self._variables_before(name))
+        note = ""
+        if is_variable or self.signature.is_function(name.text):
+            note = f"`{name.text}` is data; if it is meant as a condition, `->` must follow"
+        self.report.undeclared("action or process", name, self.signature.behaviours, note)
+
+    def report_data(self, name: Node, role: str) -> None:
+        self.report.undeclared(role, name, self._data_names(name), self._other_meaning(name) or self._ended_scope(name))
+
+    def _data_names(self, name: Node) -> Iterator[str]:
+        yield from self.signature.data.functions
+        yield from schemes()
+        yield from (variable.name.text for variable in self.variables if _is_visible(variable, name))
+
+    def _variables_before(self, name: Node) -> list[Declared]:
+        homonyms = self.by_name[name.text]
+        end = bisect_right(homonyms, name.start, key=lambda variable: variable.name.start)
+        return homonyms[max(end - MAX_HOMONYMS, 0) : end][::-1]
+
+    def _other_meaning(self, name: Node) -> str:
+        if symbols := self.signature.behaviours.get(name.text):
+            declared = self.report.symbols[symbols[0]]
+            return f"the {declared.role} `{name.text}` {self.report.where(declared)} cannot be used as data"
+        return f"`{name.text}` is a sort" if name.text in self.signature.data.sort_names else ""
+
+    def _ended_scope(self, name: Node) -> str:
+        source = self.report.source
+        for variable in self._variables_before(name):
+            scope = variable.scope
+            if scope is None or scope.end > name.start or variable.role != "variable":
+                continue
+            if source.text.find(";", scope.end - 1, name.start) < 0:
+                line, column = source.position(scope.end)
+                return f"the scope of the `{name.text}` {self.report.where(variable)} ends at {line}:{column}"
+            if scope.kind == "section" and source.text[scope.end : scope.end + 200].lstrip().startswith("eqn"):
+                return "a `var` section holds only for the `eqn` section just after it"
+        return ""
