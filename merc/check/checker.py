@@ -152,4 +152,4 @@ def _walk_equations(sections: Sequence[Node], walk: DataWalk) -> None:
         sound = [node for node in section.children if node.kind != "broken"]
         if section.text == "eqn":
             walk.equations(variables, sound, section)
-        variables = sound if section.text == "var" else []
+        variables = variables + sound if section.text == "var" else []

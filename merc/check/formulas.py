@@ -37,6 +37,7 @@ class FormulaWalk(ProcessWalk):
         self.language = language
         # For each name, the enclosing fixed points that bind it: their group, and whether they are under a negation.
         self._fixpoints: dict[str, list[tuple[int, bool]]] = {}
+        self._ended: dict[str, Node] = {}  # the last finished fixed point of each name
         values = [self.pool.symbol("val", self.pool.sorts.function([s], FORMULA), BUILTIN) for s in (BOOL, REAL)]
         self._boolean_or_real = self.solver.group(values)
 
@@ -132,6 +133,9 @@ class FormulaWalk(ProcessWalk):
             self._bare_condition(node)
         elif name.text in self.signature.behaviours:
             self._undeclared_variable(node, f"`{name.text}` is an action; it can stand in `[...]` or `<...>`")
+        elif ended := self._ended.get(name.text):
+            line, column = self.report.source.position(ended.end)
+            self._undeclared_variable(node, f"the scope of `{ended.text} {name.text}` ends at {line}:{column}")
         else:
             self._undeclared_variable(node, "")
 
@@ -165,5 +169,6 @@ class FormulaWalk(ProcessWalk):
         self.formula(body, self.language, negated)
         self.leave(shadowed)
         homonyms.pop()
+        self._ended[name.text] = node
         self.add(op.SCOPE, forms.FORMULA_TAGS[node.text], len(locals_) + 1, node)
         self.form(forms.FIXPOINT_EQUATION, [*(ANY if s == NO_SORT else s for s in sorts), ANY], FORMULA, node)

@@ -86,9 +86,10 @@ def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
         following = source.text[end : end + LOOKAHEAD].lstrip()[:1]
         if "a name" in choices or (following and following in ",;:)"):
             return diagnose("reserved-word", source, (start, end), word=found)
-    is_declaration = not found or _DECLARATION_START.match(source.text, start, start + LOOKAHEAD)
-    if ";" in expected and is_declaration and (previous := _end_of_previous_line(source, start) if found else start):
-        return diagnose("missing-semicolon", source, (previous - 1, previous))
+    is_declaration = _DECLARATION_START.match(source.text, start, start + LOOKAHEAD)
+    if ";" in expected and is_declaration and (previous := _end_of_previous_line(source, start)):
+        last_token = re.findall(r"[\w']+|\S", source.text[max(previous - LOOKAHEAD, 0) : previous])[-1]
+        return diagnose("missing-semicolon", source, (previous - len(last_token), previous))
     shown = f"`{found[:40]}`" if found else "the end of the text"
     hints = _hints(source, fault) or (_bracket_hints(source, fault) if match_brackets else [])
     return diagnose("syntax", source, (start, end), hints, expected=listed(choices, "or"), found=shown)
