@@ -13,6 +13,7 @@ import merc
 from merc._core.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge, Writer
 from merc.api.specification import from_bytes
 from merc.formats.lps_reader import lps_as_text
+from merc.limits import MAX_NUMBER_BITS
 from merc.source import Source
 
 HEADER = b"\0\x8b\xaf\x83\x08"
@@ -250,6 +251,11 @@ def test_negative_numbers_and_fractions_are_normal_forms():
     assert any("@cReal(@cNeg(@most_significant_digit(3)),@most_significant_digit(2))" in o for o in outputs(content))
 
 
+def test_a_struct_that_reads_as_an_earlier_one_becomes_its_alias():
+    found = outputs(binary("sort A = struct c(Nat); B = struct c(Nat); C = struct d(A); D = struct d(B); init delta;"))
+    assert {"SortRef(B,A)", "SortRef(D,C)"} <= set(found)
+
+
 def test_variables_get_legal_names():
     text = "act a: Nat; b; proc P(x: Bool) = sum f: Bool . b . Q(lambda y: Nat . if(f, y, 0), !x);"
     content = binary(f"{text} Q(g: Nat -> Nat, x: Bool) = a(g(1)) . P(x); init P(true);")
@@ -275,8 +281,8 @@ SPECIFICATIONS = {
     "nothing": "init delta;",
     "overloads": "map f: Pos -> Pos; f: Int -> Pos; var p: Pos; i: Int; eqn f(p) = 1; f(i) = 2; act a: Pos;"
     "proc P(n: Pos) = (n < 3) -> a(f(n)) . a(f(Pos2Int(n))) . P(n + 1); init P(1);",
-    "patterns": "map f: Int -> Nat; var n: Nat; eqn f(n) = n; act a: Nat; proc P(i: Int) = (i < 3) -> a(f(i)) . P(i + 1);"
-    "init P(0);",
+    "patterns": "map f: Int -> Nat; var n: Nat; eqn f(n) = n; act a: Nat;"
+    "proc P(i: Int) = (i < 3) -> a(f(i)) . P(i + 1); init P(0);",
     "set order": "sort D = struct z | y | x; act a: Bool; proc P(s: FSet(D)) = a(s == {x, z}) . P(s + {z} - {y}); "
     "init P({x, y});",
     "stack": "act a, b: Nat; proc P(n: Nat) = (n < 3) -> a(n) . P(n + 1) . b(n) <> a(n); init P(0);",
@@ -327,7 +333,8 @@ def expressions(draw, sort, depth=3):
 def test_expressions_keep_their_values(truth, number, numbers):
     specification = merc.loads(f"""
         act a: Bool # Real # List(Nat); t;
-        proc P(b: Bool, n: Nat, r: Real, s: Set(Nat)) = a({truth}, {number}, {numbers}) . P() + t . P(true, 2, -1, {{0}});
+        proc P(b: Bool, n: Nat, r: Real, s: Set(Nat)) = a({truth}, {number}, {numbers}) . P()
+            + t . P(true, 2, -1, {{0}});
         init P(false, 1, 1 / 2, !{{1}});""")
     assert behaviour(read(bytes(merc.linearise(specification)))) == behaviour(specification)
 
@@ -389,6 +396,14 @@ def test_the_finite_part_of_a_bag_overrides_its_function():
     bag = file.call("@bag", "Count#FBag(Nat)->Bag(Nat)", file.call("@add_", "Count#Count->Count", one, one), joined)
     counts = [file.call("count", "Nat#Bag(Nat)->Nat", file.nat(element), bag) for element in (0, 1)]
     assert behaviour(read(file.content(file.call("*", "Nat#Nat->Nat", *counts)))) == ["a(20)"]
+
+
+def test_a_count_of_an_element_that_was_not_widened():
+    file = File()
+    bag = file.call(
+        "@fbag_cinsert", "Nat#Nat#FBag(Nat)->FBag(Nat)", file.nat(1), file.nat(4), file.call("{:}", "FBag(Nat)")
+    )
+    assert behaviour(read(file.content(file.call("count", "Pos#FBag(Nat)->Nat", file.pos(1), bag)))) == ["a(4)"]
 
 
 def test_variables_may_have_any_name():
@@ -489,6 +504,14 @@ def test_a_small_file_with_a_vast_term_is_refused():
     for _ in range(200):
         term = file.call("+", "Nat#Nat->Nat", term, term)
     assert refusal(file.content(term))[0] == "size-limit"
+
+
+def test_a_number_past_the_limit_is_refused():
+    file = File()
+    head, number = file.call("@concat_digit", "Nat#@word->Nat"), file.nat(1)
+    for _ in range(MAX_NUMBER_BITS // 64):
+        number = file.make("DataAppl", head, number, file.writer.word(0))
+    assert "more than the limit" in refusal(file.content(number))[1]
 
 
 def test_a_small_file_with_a_vast_sort_is_refused():

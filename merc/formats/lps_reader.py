@@ -309,7 +309,7 @@ class _Terms:
         if function in ("DataVarId", "OpIdNoIndex"):
             spelling, sort = stream.parts(aterm, function, 2)
             make = self._variable if function == "DataVarId" else self._symbol
-            term = make(stream.string(spelling), self.sorts.resolve(sort))
+            term = make(stream.string(spelling), self.sorts.paid(sort))
             declaration = self.sorts.size(self.pool.sort(term)) if function == "DataVarId" else 0
             return term, len(self.pool.name(term)) + declaration + 1
         if function == WORD:

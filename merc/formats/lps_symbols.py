@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from merc._core.aterms import Translator, Writer
 from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
+from merc._core.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NO_TERM, NUMBER, SYMBOL, VARIABLE
 from merc.check.builtins import Builtins
+from merc.limits import MAX_NUMBER_BITS
 from merc.model.data import Data, Variant
 from merc.model.sort_text import sort_text
 
@@ -142,6 +143,10 @@ _COLLECTIONS = {
     SET: _Collection(FSET, BOOL, "@set @false_ {} @toSet @setOf"),
     BAG: _Collection(FBAG, NAT, "@bag @zero_ {:} @toBag @bagOf"),
 }
+# The functions whose applications have another shape in the file.
+_RESHAPED = _WIDENINGS.keys() - {"Pos2Nat"} | {
+    n for c in _COLLECTIONS.values() for n in (c.from_finite, c.from_function)
+}
 
 
 class Names:
@@ -174,10 +179,8 @@ class Export:
         self._same_struct: dict[int, int] = {}
         self._merge_equal_structs()
         self._word = self.pool.sorts.named(WORD_SORT)
-        special = [*_WIDENINGS, *(name for c in _COLLECTIONS.values() for name in (c.from_finite, c.from_function))]
-        special.remove("Pos2Nat")
         first_words = self.symbol(FIRST_WORD[POS], POS, self._word), self.symbol(FIRST_WORD[NAT], NAT, self._word)
-        self.translator = Translator(self.pool, writer, self._term, "DataAppl", special, first_words)
+        self.translator = Translator(self.pool, writer, self._term, "DataAppl", _RESHAPED, first_words)
 
     def forget_variables(self) -> None:
         """Start a part of the file that shares no variables with the earlier parts."""
@@ -223,7 +226,7 @@ class Export:
     def _variant(self, variant: Variant) -> int:
         pool, make = self.pool, self.make
         constructor, recogniser, *projections = [
-            make(pool.name(symbol) if symbol >= 0 else "")
+            make(pool.name(symbol) if symbol != NO_TERM else "")
             for symbol in (variant.constructor, variant.recogniser, *variant.projections)
         ]
         sorts = pool.sorts.domain(pool.sort(variant.constructor))
@@ -358,6 +361,8 @@ class Import:
     def _number(self, value: int, sort: int) -> int:
         if sort not in _NUMERIC or (value <= 0 and sort == POS) or (value < 0 and sort == NAT):
             raise Unreadable("a number does not have its sort")
+        if value.bit_length() > MAX_NUMBER_BITS:
+            raise Unreadable(f"a number has more than the limit of {MAX_NUMBER_BITS:,} bits")
         return self.pool.number(value, sort)
 
     def _whole(self, term: int) -> int | None:
