@@ -75,7 +75,7 @@ def listed(items: Sequence[str], conjunction: str) -> str:
 def _printable(text: str) -> str:
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " if c.isspace() or c == "\ufeff" else "?" for c in text)
+    return "".join(c if c.isprintable() else " " if c.isspace() or c in "\ufeff\udca0" else "?" for c in text)
 
 
 class Error(Exception):

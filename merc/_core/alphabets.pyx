@@ -7,6 +7,9 @@ from merc._core.vectors cimport length_at, vector_at
 
 globals().update(HIDDEN=HIDDEN, BLOCKED=BLOCKED)
 
+cdef enum:
+    MAX_WORK = 1 << 28  # in one combination; only multi-actions that repeat a name hundreds of times come near it
+
 
 cdef inline int layers(const int* pairs, const int* end, int block) noexcept nogil:
     cdef int count = 0
@@ -137,6 +140,7 @@ cdef class Multisets:
         Merges are made one at a time, so duplicates cost no room and the limit stops the work at once.
         """
         cdef int x, y, merged
+        cdef Py_ssize_t work = 0
         cdef set found = self.union((a, b), limit)
         if found is None:
             return None
@@ -144,6 +148,9 @@ cdef class Multisets:
         for _ in range(copies):  # a further copy only adds to what the one before it brought
             for x in unmerged:
                 for y in b:
+                    work += length_at(self.table, x) * length_at(self.table, y)
+                    if work > MAX_WORK:
+                        return None
                     merged = self.merge(x, y)
                     if merged not in found:
                         found.add(merged)

@@ -23,7 +23,6 @@ MAX_CANDIDATES = 8
 MAX_QUOTED = 40  # characters of an expression in a note
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _ANY_OF_KIND = {LIST: "a list", SET: "a set", FSET: "a finite set", BAG: "a bag", FBAG: "a finite bag"}
-_FAMILY = {LIST: LIST, SET: SET, FSET: SET, BAG: BAG, FBAG: BAG}
 
 
 class Misfit(NamedTuple):
@@ -274,8 +273,8 @@ class Explainer:
             self._mismatch(arguments[position], max(shapes), self._alternatives(shapes), [note])
 
     def _is_other_container(self, argument: int, wanted: int) -> bool:
-        families = {_FAMILY.get(self.sorts.kind(shape)) for shape in (self._shape(argument), wanted)}
-        return len(families) == 2 and None not in families
+        kinds = self.sorts.kind(self._shape(argument)), self.sorts.kind(wanted)
+        return min(kinds) >= LIST and kinds[0] != kinds[1] and kinds not in ((FSET, SET), (FBAG, BAG))
 
     def _list_candidates(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
         notes = []

@@ -31,9 +31,9 @@ def read_operator(kind: str, braces: Node, report: Report) -> Operator:
         return [f"the other is `{rule}` on line {report.source.position(rule.start)[0]}"]
 
     for position, (names, result) in enumerate(items):
-        for name in names if result else ():
-            if consumers.setdefault(name.text, position) != position:
-                report.error("overlapping-rules", name, other_rule(name), name=name.text, operator=kind)
+        taken = [name for name in names if result and consumers.setdefault(name.text, position) != position]
+        if taken:
+            report.error("overlapping-rules", taken[0], other_rule(taken[0]), name=taken[0].text, operator=kind)
     for position, (_, result) in enumerate(items if kind == "comm" else ()):
         if result and consumers.get(result.text, position) != position:
             report.error("chained-communication", result, other_rule(result), name=result.text)

@@ -24,6 +24,7 @@ LOOKALIKES = {
 _SECTIONS = "sort cons map var glob eqn act proc init pbes pres form"
 _QUANTIFIERS = "forall exists true false"
 _DATA_OPERATORS = "=> || && == != < <= > >= in |> <| ++ + - / div mod * . whr"
+_PASTED_ARROW = re.compile(r"(?:[^;%→⟶]|%[^\r\n]*+)*+([→⟶])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DECLARATION_START = re.compile(rf"(?:{_SECTIONS.replace(' ', '|')}|mu|nu)\b|[A-Za-z_][^;\r\n]*?(?:[^=!<>]=[^=>]|:)")
 
@@ -81,6 +82,8 @@ def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
     found = source.text[start:end]
     if len(found) == 1 and (not found.isascii() or not found.isprintable() or found in "\"$&'\\^`~"):
         return _stray_character(source, start, found)
+    if arrow := _PASTED_ARROW.match(source.text, start, start + 5 * LOOKAHEAD):
+        return _stray_character(source, arrow.start(1), arrow[1])  # without it, a condition is read as a process
     choices = _in_words(expected)
     if "NAME" in expected and found in keywords():
         following = source.text[end : end + LOOKAHEAD].lstrip()[:1]
