@@ -49,7 +49,8 @@ def test_widening_is_exactly_the_order():
 
 def test_distances_add_up():
     above = {lower: [upper for upper in SORTS if is_below(lower, upper)] for lower in SORTS}
-    for a, b, c in ((a, b, c) for a in SORTS for b in above[a] for c in above[b]):
+    chains = [(a, b, c) for a in SORTS for b in above[a] for c in above[b]]
+    for a, b, c in chains:
         assert lattice.distance(a, c) == lattice.distance(a, b) + lattice.distance(b, c)
 
 

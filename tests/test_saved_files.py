@@ -17,7 +17,7 @@ SAVED = {
     "no-break spaces in latin-1": lambda text: text.replace(" ", "\xa0").encode("latin-1"),
     "no final newline": lambda text: text.rstrip().encode(),
     "a comment at the very end": lambda text: (text + "% end").encode(),
-    "windows-1252": lambda text: text.replace("é", "é…’").encode("cp1252"),
+    "windows-1252": lambda text: text.replace("é", "é…€").encode("cp1252"),
     "mac roman": lambda text: text.encode("mac-roman"),
 }
 

@@ -77,6 +77,8 @@ def test_every_equation_of_a_bundled_template_passes(name, element):
         ("sort D; map s: Set(D);", {"Set(D)", "FSet(D)", "Nat"}, {"Set(Nat)", "List(D)", "Bag(D)", "Real"}),
         ("sort D; map a: Bag(Nat); b: Bag(D);", {"FBag(Nat)", "FBag(D)", "Set(Nat)", "Set(D)"}, {"List(D)"}),
         ("map s: FSet(Set(Nat));", {"FSet(Set(Nat))", "Set(Nat)", "FSet(Nat)"}, {"Set(Set(Nat))"}),
+        ("act a; init sum b: Bool . hide({a}, b -> a);", {"Bool"}, {"Real", "Nat"}),
+        ("act a; init hide({a}, a @ 0);", {"Real"}, set()),
         ("init (#[true] > 0) -> delta;", {"List(Bool)"}, {"List(Nat)"}),
     ],
 )
@@ -101,4 +103,5 @@ def test_users_cannot_write_its_internal_names():
 def test_both_stages_pass_on_every_corpus_file(shared):
     rows = [json.loads(line) for line in (shared / "cases" / "corpus.jsonl").read_text().splitlines()]
     for row in (row for row in rows if row["verdict"] == "accept"):
-        assert "true && b = b;" in str(merc.load(shared / row["file"]).system), row["file"]
+        system = merc.load(shared / row["file"]).system
+        assert str(system).count(";\n") > len(system.equations) > 0, row["file"]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from merc._core.pool import CONSTRUCTOR, NO_TERM
+from merc._core.lattice import PROCESS
+from merc._core.pool import BINDER, CONSTRUCTOR, NO_TERM
 from merc.api.terms import Symbol, Term, Terms
 from merc.formats.lps_text import equations_text, section, typed_names
 from merc.limits import guarded
+from merc.model import forms
 from merc.model.processes import Processes
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
@@ -22,6 +25,22 @@ class Equation(NamedTuple):
     right: Term
 
 
+def _terms_in_processes(model: Processes) -> Iterator[int]:
+    """Their parts, without the numbers that stand for operators, which are no data."""
+    pending = [term for parameters, body in model.definitions.values() for term in (*parameters, body)]
+    pending += [] if model.initial == NO_TERM else [model.initial]
+    seen = set(pending)
+    for term in pending:
+        kind, tag, operands = model.pool.parts(term)
+        if kind < BINDER or model.pool.sort(term) != PROCESS:
+            yield term
+            continue
+        for operand in operands[1:] if tag == forms.OPERATOR else operands:
+            if operand not in seen:
+                seen.add(operand)
+                pending.append(operand)
+
+
 class SystemSpecification:
     """What merc adds to a specification's data. Making it runs both stages of checking on every equation."""
 
@@ -29,8 +48,7 @@ class SystemSpecification:
         data = model.data
         terms = [*model.actions, *model.globals, *(symbol for symbols in data.functions.values() for symbol in symbols)]
         terms += [term for equation in data.equations for term in equation[:3]]
-        terms += [term for parameters, body in model.definitions.values() for term in (*parameters, body)]
-        terms += [] if model.initial == NO_TERM else [model.initial]
+        terms += _terms_in_processes(model)
         self._terms = Terms(data, model.source)
         self._assembly = Library(data).assemble([*data.sort_names.values(), *value_sorts(model.pool, terms)])
 
