@@ -252,8 +252,8 @@ def test_negative_numbers_and_fractions_are_normal_forms():
 
 
 def test_a_struct_that_reads_as_an_earlier_one_becomes_its_alias():
-    found = outputs(binary("sort A = struct c(Nat); B = struct c(Nat); C = struct d(A); D = struct d(B); init delta;"))
-    assert {"SortRef(B,A)", "SortRef(D,C)"} <= set(found)
+    text = "sort N = Nat; A = struct c(Nat); B = struct c(N); C = struct d(A); D = struct d(B); init delta;"
+    assert {"SortRef(B,A)", "SortRef(D,C)"} <= set(outputs(binary(text)))
 
 
 def test_variables_get_legal_names():

@@ -13,13 +13,13 @@ from merc.cli.mcrl22lps import FLAGS, parse_command_line
 
 COUNTER = "act a: Nat; proc P(n: Nat, k: Nat) = (n < 1 + 1) -> a(k) . P(n + 1, k); init P(0, 7);"
 TIMED = "act a; proc P = a @ 1 . P + delta @ 5; init P;"
-NETWORK = (
-    "act s, r, c: Bool; proc S = sum b: Bool . s(b) . S; R = r(true) . R;
+NETWORK = """
+    act s, r, c: Bool;
+    proc S = sum b: Bool . s(b) . S; R = r(true) . R;
     init allow({c}, comm({s|r -> c}, S || R));"""
-)
 WRONG_USAGE = [
-    "--unknown", "-x", "-nx", "-lother", "-l", "--lin-method", "--lin=stack", "-nn", "-n --no-cluster", "-Qx", "-rother",
-    "--delta=1", "--log-level=loud", "-qv", "-w -lstack", "second third", "--",
+    "--unknown", "-x", "-nx", "-lother", "-l", "--lin-method", "--lin=stack", "-nn", "-n --no-cluster", "-Qx",
+    "-rother", "--delta=1", "--log-level=loud", "-qv", "-w -lstack", "second third", "--",
 ]  # fmt: skip
 
 
