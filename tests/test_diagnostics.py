@@ -14,9 +14,9 @@ from merc.messages import ERRORS, WARNINGS
 ROOT = Path(__file__).parents[1]
 
 
-def faults(text, formula=None):
+def faults(text):
     with pytest.raises(merc.Error) as caught:
-        merc.loads(text).check_formula(formula) if formula else merc.loads(text)
+        merc.loads(text)
     return caught.value.diagnostics
 
 
@@ -45,6 +45,8 @@ def faults(text, formula=None):
             ["`a: Nat # Nat` (line 1): argument 2 is Bool, not Nat", "(line 2): argument 1 is Pos, not Bool"],
         ),
         ("act a: Nat;\na: Int;\ninit a(1);", ["it could be `a: Nat` (line 1)", "it could be `a: Int` (line 2)"]),
+        ("map r: Real; eqn r = 1.5;", ["a fraction is written as in `3 / 2`"]),
+        ("map f: Nat -> Nat; eqn f(x) = x;", ["declared in a `var` section"]),
         ("act receive; init recieve;", ["did you mean `receive`?"]),
         ("act a: nat; init delta;", ["did you mean `Nat`?"]),
         ("proc P(total: Nat) = P(totl + 1); init P(0);", ["did you mean `total`?"]),
@@ -71,11 +73,13 @@ def test_a_message_says_what_is_wrong_and_what_to_do(text, phrases):
         ("[a]mu X . true && X", "the scope of `mu X` ends at 1:15"),
         ("nu X . a && X", "it can stand in `[...]` or `<...>`"),
         ("nu Loop . [a]Lop", "did you mean `Loop`?"),
+        ("forall n: Nat . n > 0 => true", "stands in `val(...)`"),
+        ("<a>true;", "ends without `;`"),
         ("<a(1)>true", "(at spec.mcrl2:1)"),
     ],
 )
 def test_a_message_about_a_formula_does_too(formula, phrase):
-    with pytest.raises(merc.TypeCheckError) as caught:
+    with pytest.raises(merc.Error) as caught:
         merc.loads("act a; init a;", name="spec.mcrl2").check_formula(formula)
     assert phrase in str(caught.value)
 

@@ -131,6 +131,8 @@ class Explainer:
             return [f"if it {certain}, write `{cast}({text})`", *rounding]
         if sorts.kind(shape) == FUNCTION != sorts.kind(sort):
             return [f"`{text}` is a function; it needs {_counted(len(sorts.domain(shape)))}"]
+        if node.kind == "number" and self.report.source.text.startswith(".", node.end) and sorts.kind(sort) == LIST:
+            return ["`.` picks an element of a list; a fraction is written as in `3 / 2`"]
         if node.kind == "set" and sorts.kind(sort) in (FBAG, BAG):
             return ["a bag gives each element a count, as in `{a: 1}`; the empty one is `{:}`"]
         is_alike = sorts.kind(shape) == sorts.kind(sort) >= LIST
@@ -195,8 +197,7 @@ class Explainer:
         if operation == op.INSTANCE:
             self._unknown_names.report_behaviour(self._name(index))
         else:
-            role = "function" if operation == op.CALL else "variable or constant"
-            self._unknown_names.report_data(self._name(index), role)
+            self._unknown_names.report_data(self._name(index), is_applied=operation == op.CALL)
 
     def _not_applicable(self, index: int, function: int, arguments: list[int]) -> None:
         domain, sort = self.sorts.domain(self._shape(function)), self._found(function)

@@ -33,7 +33,7 @@ class _Missing(NamedTuple):
     """The uses of a name that nothing declares, each with its role. Together they are one fault."""
 
     uses: list[tuple[Node, str]]
-    suggestions: list[str]
+    advice: str
 
 
 class Report:
@@ -59,8 +59,11 @@ class Report:
     def declared(self, role: str, name: Node, domain: Iterable[Node] = (), result: Node | None = None) -> Declared:
         return Declared(role, name, self.source, tuple(domain), result)
 
-    def undeclared(self, role: str, name: Node, known: Iterable[str], note: str = "") -> None:
-        """`known` has the names to suggest. A `note` says what else the name is, so this use alone is at fault."""
+    def undeclared(self, role: str, name: Node, known: Iterable[str], note: str = "", advice: str = "") -> None:
+        """Suggest a near name among `known`, or else give the `advice`.
+
+        A `note` says what else the name is, so that this use alone is at fault.
+        """
         if name.text in self.doubtful:
             return
         if note:
@@ -68,17 +71,19 @@ class Report:
             return
         key = (role.partition(" ")[0], name.text)
         if key not in self._missing:
-            self._missing[key] = _Missing([], _nearest(name.text, known) if len(self._missing) < MAX_SUGGESTING else [])
+            near = _nearest(name.text, known) if len(self._missing) < MAX_SUGGESTING else ""
+            self._missing[key] = _Missing([], f"did you mean `{near}`?" if near else advice)
         self._missing[key].uses.append((name, role))
 
     def _missing_declaration(self, missing: _Missing) -> Diagnostic:
-        (name, role), *others = sorted(missing.uses, key=lambda use: use[0].start)
-        notes = [f"did you mean `{near}`?" for near in missing.suggestions]
-        if lines := list(dict.fromkeys(str(self.source.position(use.start)[0]) for use, _ in others)):
-            shown = (
-                lines if len(lines) <= MAX_LINES else [*lines[: MAX_LINES - 1], f"{len(lines) - MAX_LINES + 1} more"]
-            )
-            notes.append(f"it is used again on line{'s' if len(lines) > 1 else ''} {listed(shown, 'and')}")
+        uses = sorted(missing.uses, key=lambda use: use[0].start)
+        name, role = uses[0]
+        notes = [missing.advice] if missing.advice else []
+        _, *lines = dict.fromkeys(str(self.source.position(use.start)[0]) for use, _ in uses)
+        if len(lines) > MAX_LINES:
+            lines[MAX_LINES - 1 :] = [f"{len(lines) - MAX_LINES + 1} more"]
+        if lines:
+            notes.append(f"it is used again on line{'s' if len(lines) > 1 else ''} {listed(lines, 'and')}")
         return diagnose("undeclared", self.source, name.span, notes, role=role, name=name.text)
 
     def duplicate(self, code: str, name: Node, other: Declared) -> None:
@@ -103,9 +108,9 @@ def in_source_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.span.start)
 
 
-def _nearest(name: str, known: Iterable[str]) -> list[str]:
+def _nearest(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_lower = {other.lower(): other for other in known if other != name and other[0].isalpha()}
     close = (word for word in by_lower if abs(len(word) - len(name)) <= max(2, len(name) // 4))
-    return [by_lower[near] for near in get_close_matches(name.lower(), close, n=1, cutoff=0.7)]
+    return next((by_lower[near] for near in get_close_matches(name.lower(), close, n=1, cutoff=0.7)), "")

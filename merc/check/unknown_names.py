@@ -26,6 +26,7 @@ class UnknownNames:
         self.signature = walk.signature
         self.report = walk.report
         self.variables = sorted([*walk.variables, *walk.definitions.values()], key=lambda v: v.name.start)
+        self.equations = [equation for _, equation in walk.equation_places]
         self.by_name: dict[str, list[Declared]] = defaultdict(list)
         for variable in self.variables:
             self.by_name[variable.name.text].append(variable)
@@ -37,8 +38,16 @@ class UnknownNames:
             note = f"`{name.text}` is data; if it is meant as a condition, `->` must follow"
         self.report.undeclared("action or process", name, self.signature.behaviours, note)
 
-    def report_data(self, name: Node, role: str) -> None:
-        self.report.undeclared(role, name, self._data_names(name), self._other_meaning(name) or self._ended_scope(name))
+    def report_data(self, name: Node, *, is_applied: bool) -> None:
+        role = "function" if is_applied else "variable or constant"
+        note = self._other_meaning(name) or self._ended_scope(name)
+        is_pattern = not is_applied and self._is_in_equation(name)
+        advice = "an equation's variables are declared in a `var` section just before its `eqn`" if is_pattern else ""
+        self.report.undeclared(role, name, self._data_names(name), note, advice)
+
+    def _is_in_equation(self, name: Node) -> bool:
+        following = bisect_right(self.equations, name.start, key=lambda equation: equation.start)
+        return following > 0 and name.end <= self.equations[following - 1].end
 
     def _data_names(self, name: Node) -> Iterator[str]:
         yield from self.signature.data.functions

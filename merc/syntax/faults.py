@@ -94,8 +94,8 @@ def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
         last_token = re.findall(r"[\w']+|\S", source.text[max(previous - LOOKAHEAD, 0) : previous])[-1]
         return diagnose("missing-semicolon", source, (previous - len(last_token), previous))
     shown = f"`{found[:40]}`" if found else "the end of the text"
-    hints = _hints(source, fault) or (_bracket_hints(source, fault) if match_brackets else [])
-    return diagnose("syntax", source, (start, end), hints, expected=listed(choices, "or"), found=shown)
+    hint = _section_hint(source, fault) or _hint(source, fault) or (match_brackets and _bracket_hint(source, fault))
+    return diagnose("syntax", source, (start, end), [hint] if hint else [], expected=listed(choices, "or"), found=shown)
 
 
 def _stray_character(source: Source, offset: int, character: str) -> Diagnostic:
@@ -141,36 +141,38 @@ def _section_hint(source: Source, fault: Fault) -> str:
     return SECTION_HINTS.get((source.text[start:end].replace("(", "="), " ".join(sorted(expected))), "")
 
 
-def _hints(source: Source, fault: Fault) -> list[str]:
+def _hint(source: Source, fault: Fault) -> str:
+    """For the slips that newcomers make most."""
     start, end, expected = fault
-    found, before = source.text[start:end], source.text[max(start - 2, 0) : start]
+    found, before = source.text[start:end], source.text[max(start - LOOKAHEAD, 0) : start]
     after = re.split(r"[;\r\n]", source.text[end : end + LOOKAHEAD])[0]
+    is_data = found.isdigit() or found in _DATA_OPERATORS.split()
     in_process = "delta" in expected or "||_" in expected
-    if found == "<>":
-        return ["`<>` needs an earlier `->` within the same brackets"]
-    if in_process and "->" in after and (found.isdigit() or found in _DATA_OPERATORS.split()):
-        return ["a condition with an operator needs brackets, as in `(n < 3) -> p`"]
-    if found.isdigit() and before.endswith("0"):
-        return ["a number cannot start with 0"]
-    if hint := _section_hint(source, fault):
-        return [hint]
-    if found == "=" and "==" in expected and ")" in after:
-        return ["equality is written `==`"]
-    if found in ("/", "#") and ("sort" in expected or after[:1] in ("/", "*")):
-        return ["a comment starts with `%`"]
-    if found == "->" and in_process:
-        return ["`->` needs a condition just before it"]
-    return []
+    in_formula = "val" in expected or ("&&" in expected and "whr" not in expected)
+    hints = {
+        "`<>` needs an earlier `->` within the same brackets": found == "<>" and in_process,
+        "a condition with an operator needs brackets, as in `(n < 3) -> p`": in_process and is_data and "->" in after,
+        "a conditional process is written `c -> p <> q`": in_process and before.split()[-1:] == ["if"],
+        "`->` needs a condition just before it": in_process and found == "->",
+        "data in a formula stands in `val(...)`": in_formula and is_data and found not in "*+.",
+        "a formula on its own ends without `;`": in_formula and found == ";" and "$END" in expected,
+        "a number cannot start with 0": found.isdigit() and before.endswith("0"),
+        "equality is written `==`": found == "=" and ")" in expected and ")" in after,
+        "the constructors of a `struct` are separated by `|`": found == "," and "?" in expected,
+        "leave out the empty brackets": found == ")" and before.endswith("(") and before[-2:-1].isalnum(),
+        "a comment starts with `%`": found in ("/", "#") and ("sort" in expected or after[:1] in ("/", "*")),
+    }
+    return next((hint for hint, applies in hints.items() if applies), "")
 
 
-def _bracket_hints(source: Source, fault: Fault) -> list[str]:
+def _bracket_hint(source: Source, fault: Fault) -> str:
     """For a bracket too many or too few in the declaration around a fault."""
     start, _, expected = fault
     text = source.text
     first = text.rfind(";", 0, start) + 1
     line_start = max(source.line_span(source.position(first)[0]).start, first - LOOKAHEAD)
     if "%" in text[line_start:first]:
-        return []  # a `;` in a comment hides where the declaration starts
+        return ""  # a `;` in a comment hides where the declaration starts
     open_brackets: list[re.Match[str]] = []
     for symbol in re.compile(r"%[^\r\n]*|[][(){};]").finditer(text, first):
         if symbol[0] == ";":
@@ -180,9 +182,9 @@ def _bracket_hints(source: Source, fault: Fault) -> list[str]:
         elif symbol[0][0] != "%" and open_brackets:
             open_brackets.pop()
         elif symbol.start() == start:
-            return [f"this `{symbol[0]}` closes no bracket"]
+            return f"this `{symbol[0]}` closes no bracket"
     unclosed = [symbol for symbol in open_brackets if symbol.start() < start and _CLOSERS[symbol[0]] in expected]
     if not unclosed:
-        return []
+        return ""
     line, column = source.position(unclosed[-1].start())
-    return [f"the `{unclosed[-1][0]}` at {line}:{column} is never closed"]
+    return f"the `{unclosed[-1][0]}` at {line}:{column} is never closed"
