@@ -17,12 +17,12 @@ MAX_AUT = 4 << 30  # bytes
 MAX_NESTING = 250_000  # levels of the syntax tree
 MAX_SUMMANDS = 1_000_000
 MAX_COMPONENTS = 20_000
-MAX_REWRITE_STEPS = 200_000_000  # for one expression, or one summand in one state
+MAX_REWRITE_STEPS = 100_000_000  # for one expression, or one summand in one state
 MAX_ENUMERATED = 2_000_000  # candidate values, likewise
 MAX_NUMBER_BITS = 1 << 20
 MAX_STATES = 20_000_000  # unless the caller gives a number
 MAX_ALPHABET = 4096  # multi-actions; a larger alphabet is unknown
-DEEP_STACK = 512 << 20  # bytes
+DEEP_STACK = 1 << 30  # bytes
 
 _Result = TypeVar("_Result")
 _starting = _thread.allocate_lock()

@@ -19,3 +19,8 @@ def mcrl2():
     if "MCRL2_BIN" not in os.environ:
         pytest.skip("needs mCRL2's programs in MCRL2_BIN")
     return Path(os.environ["MCRL2_BIN"])
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).resolve().parents[1] / "examples"

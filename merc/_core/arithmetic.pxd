@@ -22,3 +22,4 @@ cdef int compute(Pool pool, int operation, int a, int b, int sort, int max_bits)
 
 cdef int compare_numbers(Pool pool, int a, int b) except -2  # -1, 0 or 1
 cdef Interval interval_of(Pool pool, int term) except *
+cdef Interval difference(Pool pool, int a, int b) except *  # holds a - b

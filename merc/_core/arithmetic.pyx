@@ -155,3 +155,28 @@ cdef Interval interval_of(Pool pool, int term) except *:
     found.low = -INFINITY if found.low < -EXACT else min(found.low, EXACT)
     found.high = INFINITY if found.high > EXACT else max(found.high, -EXACT)
     return found
+
+
+cdef int without_offset(Pool pool, int term, double* offset) except -1:
+    """The x of x + 1 - 3, adding the constants to `offset`."""
+    cdef int operation, last
+    while pool.nodes[term].kind == APPLICATION:
+        operation = operation_of(pool, pool.nodes[term].head)
+        last = argument_at(pool, term, pool.nodes[term].arity - 1)
+        if (operation == ADD or operation == SUBTRACT) and is_small(pool, last) and abs(pool.nodes[last].value) < 1 << 32:
+            offset[0] += pool.nodes[last].value if operation == ADD else -pool.nodes[last].value
+        elif operation == SUCC or operation == PRED:
+            offset[0] += 1 if operation == SUCC else -1
+        elif operation != CAST or pool.nodes[last].sort > pool.nodes[term].sort:
+            break
+        term = argument_at(pool, term, 0)
+    return term
+
+
+cdef Interval difference(Pool pool, int a, int b) except *:
+    cdef double first = 0, second = 0
+    cdef Interval x, y
+    if pool.nodes[b].kind != NUMBER and without_offset(pool, a, &first) == without_offset(pool, b, &second):
+        return Interval(first - second, first - second)
+    x, y = interval_of(pool, a), interval_of(pool, b)
+    return Interval(x.low - y.high, x.high - y.low)

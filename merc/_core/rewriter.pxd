@@ -46,6 +46,7 @@ cdef class Rewriter:
     cdef bint thorough     # speculation unfolds the user's functions
     cdef bint interrupted  # an exception left the state above in disarray
     cdef int64_t steps     # left
+    cdef int terms_counted
     cdef char* floor
     cdef readonly int culprit  # the user's function that was entered last
     cdef int negation, conjunction, disjunction

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from merc._core.arithmetic cimport (
     ADD, AND, AT_MOST, BEFORE, BY_RULES, CAST, DIFFERENT, EQUAL, GREATER, CHOICE, IMPLIES, INDEX, LENGTH, LESS, NOT,
-    NOT_LESS, OR, SAME, Interval, compare_numbers, compute, interval_of, operation_of,
+    NOT_LESS, OR, SAME, Interval, compare_numbers, compute, difference, operation_of,
 )
 from merc._core.guard cimport descend, poll, stack_floor
 from merc._core.lattice cimport BOOL, FSET, FUNCTION, NAT, is_numeric, kind_of, result_of
@@ -19,6 +19,7 @@ cdef enum:  # the outcomes of matching; an open term may match once its variable
     NO, MAYBE, YES
 
 cdef enum:
+    TERM_STEPS = 8
     RUNAWAY_DEPTH = 256
     LONG = 32  # elements, from which a list gets an index and a set literal is sorted in one go
     MAX_SPINE_CELLS = 1 << 22
@@ -102,11 +103,14 @@ cdef class Rewriter:
             self.functions[i].depth = 0
         self.stack.size = self.speculating = self.interrupted = 0
         self.frame, self.thorough, self.steps, self.culprit = 1, True, steps, NO_TERM
-        self.floor = stack_floor()
+        self.floor, self.terms_counted = stack_floor(), self.pool.table.count
         return 0
 
     @cython.final
     cdef int spend(self, int steps) except -1:
+        # New terms count too, which bounds the memory that one evaluation can take.
+        steps += TERM_STEPS * (self.pool.table.count - self.terms_counted)
+        self.terms_counted = self.pool.table.count
         self.steps -= steps
         if self.steps < 0:
             raise OutOfSteps
@@ -140,7 +144,9 @@ cdef class Rewriter:
         cdef bint builtin = flags_of(self, symbol) & BUILTIN
         if function.loaded:
             return function
+        counted = self.pool.table.count
         equations = self.equations_for(symbol)
+        self.terms_counted += self.pool.table.count - counted
         if not builtin:
             equations = [(condition, self.normal_pattern(left), right) for condition, left, right in equations]
         function = self.function(symbol)
@@ -470,7 +476,7 @@ cdef class Rewriter:
         """NO_TERM leaves the application to the rules."""
         cdef int a = self.stack.data[base], b = self.stack.data[self.stack.size - 1], result
         cdef int64_t length = 0
-        cdef Interval left, right
+        cdef Interval gap
         if operation >= ADD:
             if self.pool.nodes[a].kind != NUMBER or self.pool.nodes[b].kind != NUMBER:
                 return NO_TERM
@@ -488,10 +494,10 @@ cdef class Rewriter:
             if self.pool.nodes[a].kind == NUMBER and self.pool.nodes[b].kind == NUMBER:
                 return compare_numbers(self.pool, a, b) < 0
             if (flags_of(self, a) | flags_of(self, b)) & OPEN:
-                left, right = interval_of(self.pool, a), interval_of(self.pool, b)
-                if left.high < right.low or (operation == AT_MOST and left.high == right.low):
+                gap = difference(self.pool, b, a)
+                if gap.low > 0 or (operation == AT_MOST and gap.low == 0):
                     return TRUE
-                if left.low > right.high or (operation == LESS and left.low == right.high):
+                if gap.high < 0 or (operation == LESS and gap.high == 0):
                     return FALSE
             return self.pool.application(symbol, self.stack.data + base, 2)
         if operation == NOT:
@@ -505,7 +511,10 @@ cdef class Rewriter:
                 return NO_TERM
             return a == b if operation == SAME else self.order(a, b) < 0
         if operation == INDEX:
-            return self.element(a, self.pool.nodes[b].value) if is_small(self.pool, b) else NO_TERM
+            result = self.element(a, self.pool.nodes[b].value) if is_small(self.pool, b) else NO_TERM
+            if result == NO_TERM and not (flags_of(self, a) | flags_of(self, b)) & OPEN:
+                return self.pool.application(symbol, self.stack.data + base, 2)
+            return result
         while is_constructed(self, a) and self.pool.nodes[a].arity:
             a = argument_at(self.pool, a, 1)
             length += 1
@@ -585,14 +594,14 @@ cdef class Rewriter:
     cdef int decide_equal(self, int a, int b) except -2:
         cdef int i, result = TRUE, sort = self.pool.nodes[a].sort
         cdef int[2] arguments = [a, b]
-        cdef Interval left, right
+        cdef Interval gap
         if a == b or flags_of(self, a) & flags_of(self, b) & VALUE:
             return a == b
         if a <= TRUE or b <= TRUE:
             return max(a, b) if min(a, b) == TRUE else self.negate(max(a, b))
         if is_numeric(sort) and (flags_of(self, a) | flags_of(self, b)) & OPEN:
-            left, right = interval_of(self.pool, a), interval_of(self.pool, b)
-            if left.high < right.low or left.low > right.high:
+            gap = difference(self.pool, a, b)
+            if gap.high < 0 or gap.low > 0:
                 return FALSE
         elif is_constructed(self, a) and is_constructed(self, b):
             if head_of(self.pool, a) != head_of(self.pool, b):

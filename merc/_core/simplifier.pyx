@@ -15,8 +15,8 @@ from merc._core.enumerator import NotEnumerable, TooManyCandidates
 from merc._core.rewriter import OutOfSteps
 
 cdef enum:
-    CLOSED_STEPS = 20000
-    OPEN_STEPS = 200
+    CLOSED_STEPS = 50000
+    OPEN_STEPS = 1000
     SMALL = 24  # nodes; a value up to this size may replace a smaller term
     LARGE = 200  # nodes; a larger open term is only simplified in parts
 

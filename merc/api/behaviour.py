@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from merc.api.specification import Specification, process_model
 from merc.formats.files import read_whole
-from merc.limits import MAX_ALPHABET, MAX_AUT, guarded
+from merc.limits import MAX_ALPHABET, MAX_AUT, MAX_REWRITE_STEPS, guarded
 from merc.source import Source
 
 if TYPE_CHECKING:
@@ -41,11 +41,13 @@ def explore(
     max_states: int | None = None,
     max_depth: int | None = None,
     progress: Callable[[int, int], None] | None = None,
+    max_rewrites: int = MAX_REWRITE_STEPS,
 ) -> LTS:
     """The state space, breadth first.
 
     `max_depth=K` gives every state fewer than K steps from the start all its transitions. `progress` is called now
-    and then with the numbers of states that are explored and that are found.
+    and then with the numbers of states that are explored and that are found. `max_rewrites` bounds the work for
+    one summand in one state.
     """
     from merc.api.lps import LPS
     from merc.linear.context import Options
@@ -60,7 +62,7 @@ def explore(
         linear = guarded(lambda: Lineariser(model, Options()).network(), model.source)
     else:
         linear = guarded(lambda: process._lineariser().network(), process._model.source)
-    return guarded(lambda: Search(linear, progress).run(max_states, max_depth), linear.source)
+    return guarded(lambda: Search(linear, progress, None, max_rewrites).run(max_states, max_depth), linear.source)
 
 
 def combine(

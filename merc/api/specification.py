@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from merc.check.checker import Checked, check_expression, check_formula, check_specification
 from merc.errors import Diagnostic, TypeCheckError
 from merc.formats.files import read_whole
-from merc.limits import guarded
+from merc.limits import MAX_REWRITE_STEPS, guarded
 from merc.source import Source
 from merc.syntax.tree import Node
 
@@ -96,7 +96,7 @@ class Specification(CheckedText):
 
         return guarded(lambda: SystemSpecification(self._checked.model), self._source)
 
-    def evaluate(self, expression: str) -> Term:
+    def evaluate(self, expression: str, max_rewrites: int = MAX_REWRITE_STEPS) -> Term:
         """The value of a closed data expression."""
         from merc.api.terms import Terms
         from merc.system.machine import Machine
@@ -105,7 +105,7 @@ class Specification(CheckedText):
 
         def work() -> int:
             term = check_expression(source, self._checked)
-            return Machine(data, self._source).value(term, lambda: (source, (0, len(expression))))
+            return Machine(data, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
         return Terms(data, self._source)(guarded(work, self._source))
 

@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 
 from merc import __version__
-from merc.limits import MAX_ALPHABET, MAX_SUMMANDS
+from merc.limits import MAX_ALPHABET, MAX_REWRITE_STEPS, MAX_SUMMANDS
 
 Command = Callable[[Namespace], int]
 _INPUT = "a file, or - for standard input"
@@ -48,10 +48,16 @@ def _bounds(parser: ArgumentParser) -> None:
     parser.add_argument("--max-depth", type=_at_least(0), metavar="K", help="stop K steps from the start")
 
 
+def _rewrites(parser: ArgumentParser) -> None:
+    meaning = "rewrite steps for one expression or summand; default: %(default)s"
+    parser.add_argument("--max-rewrites", type=_at_least(1), default=MAX_REWRITE_STEPS, metavar="N", help=meaning)
+
+
 def _explore(parser: ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a specification, an LPS, a manifest or its folder, or -")
     parser.add_argument("output", nargs="?", metavar="OUT", help="an .aut or .dot file, or - to print .aut")
     _bounds(parser)
+    _rewrites(parser)
 
 
 def _combine(parser: ArgumentParser) -> None:
@@ -70,6 +76,7 @@ def _alphabet(parser: ArgumentParser) -> None:
 def _eval(parser: ArgumentParser) -> None:
     parser.add_argument("expression", metavar="EXPRESSION", help="a closed data expression")
     parser.add_argument("--spec", metavar="IN", help="take sorts, functions and equations from this file")
+    _rewrites(parser)
 
 
 def _lsp(parser: ArgumentParser) -> None:

@@ -14,5 +14,5 @@ def run(options: Namespace) -> int:
         options.usage_error("only one of EXPRESSION and --spec can come from standard input")
     specification = from_bytes(*read_input(options.spec)) if options.spec else loads("", "data")
     expression = Source.decode(*read_input("-")).text if options.expression == "-" else options.expression
-    print(specification.evaluate(expression.strip()))
+    print(specification.evaluate(expression.strip(), options.max_rewrites))
     return 0

@@ -7,11 +7,15 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from merc.api.behaviour import explore
-from merc.api.specification import from_bytes
+from merc.api.specification import Specification, from_bytes
 from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
 from merc.statespace.lts import LTS
+
+if TYPE_CHECKING:
+    from merc.api.network import Network
 
 PROGRESS_INTERVAL = 0.5  # seconds
 MAX_TRACE = 1000  # steps that are shown
@@ -20,14 +24,16 @@ Progress = Callable[[int, int], None]
 
 def run(options: Namespace) -> int:
     check_output(options, [options.input])
+    process: Network | Specification
     if os.path.isdir(options.input) or options.input.lower().endswith(".json"):
         from merc.api.network import load_network
 
-        network = load_network(options.input)
-        return search(options, lambda progress: explore(network, options.max_states, options.max_depth, progress))
-    specification = from_bytes(*read_input(options.input))
-    show_diagnostics(specification.warnings)
-    return search(options, lambda progress: explore(specification, options.max_states, options.max_depth, progress))
+        process = load_network(options.input)
+    else:
+        process = from_bytes(*read_input(options.input))
+        show_diagnostics(process.warnings)
+    bounds = options.max_states, options.max_depth
+    return search(options, lambda progress: explore(process, *bounds, progress, options.max_rewrites))
 
 
 def check_output(options: Namespace, inputs: list[str]) -> None:

@@ -104,7 +104,7 @@ class Components:
             parts = [[edge for edge in part if edge.source in points] for part in parts]
             control = control if len(points) > 1 else -1
         start = context.simplified(start, mapping) or start
-        start.mask = bit
+        start.mask, start.origin = bit, context.model.initial
         guards = []
         if control >= 0:
             values = [pool.number(point + 1, POS) for point in range(graph.size)]

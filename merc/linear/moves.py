@@ -57,6 +57,7 @@ class Frames:
         self.timed = timed
         self._frames: dict[int, Frame] = {}
         self._halves: dict[int, tuple[int, int]] = {}
+        self._operator_places: dict[int, int] = {}
         self._unguarded: dict[int, None] = {}  # the processes entered since the last action
         self._current = self.deadlock = self._frame(self.pool.form(forms.DELTA, (), PROCESS))
 
@@ -133,6 +134,7 @@ class Frames:
         pool = self.pool
         number = pool.arguments(operator)[0]
         kind = self.calls.model.operator(number).kind
+        operator = self._operator_places.setdefault(number, operator)
         wrapped = []
         for frame, environment in pushes:
             inner, around = frame.term, []
@@ -150,12 +152,14 @@ class Frames:
 
     def _is_repeated(self, number: int, around: list[int]) -> bool:
         """Whether an operator has nothing left to do after the ones in `around`, the outermost first."""
-        kinds = (
-            {self.calls.model.operator(other).kind for other in around[: around.index(number) + 1]}
-            if number in around
-            else {""}
-        )
-        return kinds <= {"hide", "block"} or kinds <= {"allow", "block"}
+        if number not in around:
+            return False
+        operators = [self.calls.model.operator(other) for other in around[: around.index(number) + 1]]
+        kinds = {operator.kind for operator in operators}
+        if kinds <= {"hide", "block"} or kinds <= {"allow", "block"}:
+            return True
+        results = {result for _, result in operators[0].items}
+        return len(operators) == 1 and all(results.isdisjoint(names) for names, _ in operators[0].items)
 
     def moves(self, frame: Frame) -> list[Move]:
         if frame.moves is None:

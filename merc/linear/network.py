@@ -15,6 +15,8 @@ from merc.linear.context import Context
 from merc.model import forms
 from merc.model.network import Operated, Parallel, Tree
 
+MAX_UNFOLDINGS = MAX_COMPONENTS // 4  # nested calls, after which a family is taken to be unbounded
+
 
 class Leaf(NamedTuple):
     term: int
@@ -68,8 +70,7 @@ class Structure:
                 self._add(branches[0], environment, name, parts)
                 return
         if len(self.leaves) == MAX_COMPONENTS:
-            notes = ["if a process keeps starting others, bound it with a condition on closed data"]
-            raise LimitError.at("component-limit", model.source, model.locate(term), notes, limit=MAX_COMPONENTS)
+            raise LimitError.at("component-limit", model.source, model.locate(term), limit=MAX_COMPONENTS)
         parts.append(len(self.leaves))
         self.leaves.append(Leaf(term, environment, name))
 
@@ -77,7 +78,7 @@ class Structure:
         symbol, environment = self.calls.enter(call, environment)
         environment = dict(zip(environment, self.context.simplifier.simplify_all(environment.values())))
         key = (symbol, *environment.items())
-        if key in self._entered or len(self._entered) > MAX_COMPONENTS:
+        if key in self._entered or len(self._entered) > MAX_UNFOLDINGS:
             notes = [
                 "bound the recursion with a condition on closed data, as in `(i < N) -> (P(i) || Q(i + 1)) <> P(i)`"
             ]

@@ -1,11 +1,11 @@
-"""Connectives over any number of terms."""
+"""Small operations on terms that several stages need."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from merc._core.lattice import BOOL
-from merc._core.pool import FALSE, TRUE, Pool
+from merc._core.pool import APPLICATION, FALSE, TRUE, Pool
 
 
 def conjunction(pool: Pool, terms: Sequence[int]) -> int:
@@ -21,3 +21,10 @@ def _connect(pool: Pool, connective: str, terms: Sequence[int]) -> int:
     for term in terms[-2::-1]:
         result = pool.call(connective, BOOL, term, result)
     return result
+
+
+def root_symbol(pool: Pool, term: int) -> int:
+    """The f of f(x)(y)."""
+    while pool.kind(term) == APPLICATION:
+        term = pool.head(term)
+    return term

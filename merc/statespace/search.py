@@ -12,7 +12,7 @@ from merc._core.lattice import BOOL, REAL
 from merc._core.pool import NO_TERM, TRUE, TUPLE
 from merc._core.simplifier import Simplifier
 from merc.errors import EvaluationError, LimitError
-from merc.limits import MAX_STATES
+from merc.limits import MAX_REWRITE_STEPS, MAX_STATES
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 from merc.model.term_text import NOTATIONS, TermPrinter
@@ -43,13 +43,13 @@ class Summand(NamedTuple):
 
 
 class Search:
-    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints | None = None) -> None:
+    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints | None = None, max_rewrites: int = MAX_REWRITE_STEPS) -> None:
         self.linear = linear
         self.pool = linear.pool
         self.hints = hints or {}
         self.progress = progress or (lambda explored, found: None)
         data = linear.data.extended()
-        self.machine = Machine(data, linear.source)
+        self.machine = Machine(data, linear.source, max_rewrites)
         self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
         self._printer = TermPrinter(data, exact=False)
         # The behaviour is the same for any values of the global variables.

@@ -2,133 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from itertools import combinations, product
+from collections.abc import Callable
 from typing import TypeVar
 
 from merc._core.arithmetic import NumberTooLarge
 from merc._core.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
-from merc._core.lattice import BOOL, FSET, FUNCTION, LIST, SET
-from merc._core.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, SYMBOL, TRUE, VALUE
+from merc._core.lattice import FUNCTION
+from merc._core.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, LAMBDA, NO_TERM, SYMBOL
 from merc._core.rewriter import OutOfSteps
 from merc.errors import Error, EvaluationError, LimitError
 from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_REWRITE_STEPS
-from merc.model.data import Data, Equation
-from merc.source import Source, Span
-from merc.system.library import Library, root_symbol
+from merc.model.data import Data
+from merc.model.logic import root_symbol
+from merc.source import Source
+from merc.system.theory import Theory
 
-MAX_LISTED_VALUES = 1 << 16  # of a set or function sort
 _NORMAL_FORMS = ("@set", "@bag", "@stored", "@not", "@or")
 _Result = TypeVar("_Result")
-Place = tuple[Source, Span | None]
-Alternatives = tuple[bool, list[tuple[int, tuple[int, ...]]]]
-
-
-class Theory:
-    """What the rewriter asks about: the equations of a function, and the values of a sort."""
-
-    def __init__(self, data: Data) -> None:
-        self.data = data
-        self.pool = data.pool
-        self._library: Library | None = None
-        self._equations: dict[int, list[Equation]] | None = None
-        self._finite: dict[int, bool] = {}
-
-    def user_equations(self, symbol: int) -> list[Equation]:
-        if self._equations is None:
-            self._equations = {}
-            for equation in self.data.equations:
-                self._equations.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
-        return self._equations.get(symbol, [])
-
-    def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
-        self._library = self._library or Library(self.data)
-        return [equation[:3] for equation in self._library.equations_for(symbol) + self.user_equations(symbol)]
-
-    def alternatives(self, sort: int) -> Alternatives:
-        pool, sorts = self.pool, self.pool.sorts
-        kind = sorts.kind(sort)
-        if kind in (FSET, SET, FUNCTION):
-            values = self.values(sort)
-            return bool(values), [(value, ()) for value in values]
-        constructors = [FALSE, TRUE] if sort == BOOL else self.data.constructors_of(sort)
-        if kind == LIST:
-            prepend = sorts.function([*sorts.arguments(sort), sort], sort)
-            constructors = [
-                pool.symbol(n, s, BUILTIN | CONSTRUCTOR | VALUE) for n, s in (("[]", sort), ("|>", prepend))
-            ]
-        return self._is_finite(sort), [(c, sorts.domain(pool.sort(c))) for c in constructors]
-
-    def _is_finite(self, sort: int) -> bool:
-        if sort not in self._finite:
-            self._finite[sort] = False  # a sort that leads back to itself is not
-            sorts, constructors = self.pool.sorts, self.data.constructors_of(sort)
-            parts = [part for c in constructors for part in sorts.domain(self.pool.sort(c))]
-            if sorts.kind(sort) in (FSET, SET, FUNCTION):
-                self._finite[sort] = all(map(self._is_finite, sorts.arguments(sort)))
-            else:
-                self._finite[sort] = sort == BOOL or (bool(constructors) and all(map(self._is_finite, parts)))
-        return self._finite[sort]
-
-    def values(self, sort: int) -> list[int]:
-        """All values of a sort; none if there are too many."""
-        pool, sorts = self.pool, self.pool.sorts
-        kind, parts = sorts.kind(sort), sorts.arguments(sort)
-        if not self._is_finite(sort):
-            return []
-        if kind == SET:
-            return [pool.call("@toSet", sort, finite) for finite in self.values(sorts.container(FSET, parts[0]))]
-        if kind == FSET:
-            elements = self.values(parts[0])
-            if not elements or 2 ** len(elements) > MAX_LISTED_VALUES:
-                return []
-            return [self._set(s, sort) for size in range(len(elements) + 1) for s in combinations(elements, size)]
-        if kind == FUNCTION:
-            points, images = self._tuples(parts[:-1]), self.values(parts[-1])
-            if not points or len(images) ** len(points) > MAX_LISTED_VALUES:
-                return []
-            return [self._function(points, table, sort) for table in product(images, repeat=len(points))]
-        tuples = [(head, self._tuples(domain)) for head, domain in self.alternatives(sort)[1]]
-        if not all(arguments for _, arguments in tuples):
-            return []
-        return [pool.apply(head, arguments) for head, choices in tuples for arguments in choices]
-
-    def _tuples(self, sorts: Iterable[int]) -> list[tuple[int, ...]]:
-        tuples: list[tuple[int, ...]] = [()]
-        for values in map(self.values, sorts):
-            if len(tuples) * len(values) > MAX_LISTED_VALUES:
-                return []
-            tuples = [(*earlier, value) for earlier in tuples for value in values]
-        return tuples
-
-    def _set(self, elements: tuple[int, ...], sort: int) -> int:
-        term = self.pool.symbol("{}", sort, BUILTIN | CONSTRUCTOR | VALUE)
-        for element in reversed(elements):
-            term = self.pool.call("@insert", sort, element, term)
-        return term
-
-    def _function(self, points: list[tuple[int, ...]], images: tuple[int, ...], sort: int) -> int:
-        pool = self.pool
-        variables = [pool.variable(f"x@{i}", part) for i, part in enumerate(pool.sorts.domain(sort))]
-        body = images[-1]
-        for point, image in reversed(list(zip(points[:-1], images))):
-            here = TRUE
-            for variable, value in zip(variables, point):
-                here = pool.call("&&", BOOL, here, pool.call("==", BOOL, variable, value))
-            body = pool.call("if", pool.sort(image), here, image, body)
-        return pool.bind(LAMBDA, variables, body)
+Place = tuple[Source, tuple[int, int] | None]
 
 
 class Machine:
     """A rewriter with its own caches, for one job."""
 
-    def __init__(self, data: Data, source: Source) -> None:
+    def __init__(self, data: Data, source: Source, max_steps: int = MAX_REWRITE_STEPS) -> None:
         self.pool = data.pool
+        self.max_steps = max_steps = min(max_steps, 1 << 62)
         self.source = source
         self.theory = Theory(data)
         self.rewriter = Enumerator(
             self.pool, self.theory.equations_for, self.theory.alternatives,
-            MAX_REWRITE_STEPS, MAX_NUMBER_BITS, MAX_ENUMERATED,
+            max_steps, MAX_NUMBER_BITS, MAX_ENUMERATED,
         )  # fmt: skip
 
     def show(self, term: int) -> str:
@@ -156,7 +60,7 @@ class Machine:
         except NumberTooLarge:
             raise LimitError.at("number-limit", *place(), limit=MAX_NUMBER_BITS) from None
         except OutOfSteps:
-            raise self._endless(place(), f"{MAX_REWRITE_STEPS:,} steps") from None
+            raise self._endless(place(), f"{self.max_steps:,} steps, which `--max-rewrites` sets") from None
         except RecursionError:
             # `guarded` first tries a larger stack, and raises the argument if that does not help.
             raise RecursionError(self._endless(place(), "the depth that the stack allows")) from None
@@ -170,7 +74,7 @@ class Machine:
         recursive = [e for e in equations[:100] if culprit in map(head, self.pool.leaves([e.condition, e.right]))]
         equation = (recursive or equations)[0]
         source, span = place
-        notes = [f"it is needed at {source.name}:{source.position(span.start)[0]}"] if span else []
+        notes = [f"it is needed at {source.name}:{source.position(span[0])[0]}"] if span else []
         term = f"`{self.show(equation.left)}`"
         return LimitError.at("rewrite-limit", self.source, equation.span, notes, term=term, limit=limit)
 
