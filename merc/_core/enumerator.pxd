@@ -25,7 +25,6 @@ cdef class Enumerator(Rewriter):
     cdef dict alternatives
     cdef dict spare_variables
     cdef dict owners        # the user's variable that each spare one stands for, or is part of
-    cdef int spares_in_use
     cdef int64_t max_candidates
 
     cdef list solutions(self, tuple variables, int condition)
@@ -33,11 +32,14 @@ cdef class Enumerator(Rewriter):
     cdef int spare(self, int sort, int owner) except -1
     cdef int explore(self, Search search, list variables, int condition, int depth) except -1
     cdef int explore_numbers(self, Search search, list rest, int variable, int condition, int depth) except -1
+    cdef int explore_range(
+        self, Search search, list rest, int variable, int condition, int depth, Interval bounds
+    ) except -1
     cdef int explore_constructors(self, Search search, list rest, int variable, int condition, int depth) except -1
     cdef int attempt(self, Search search, list rest, int variable, int value, int condition, int depth) except -1
     cdef int finish(self, Search search, int condition) except -1
     cdef tuple alternatives_of(self, int sort)
     cdef list points(self, int condition, int variable, bint holds)
-    cdef Interval bounds(self, int condition, int variable, bint holds) except *
+    cdef Interval bounds(self, int condition, int variable, bint holds, Interval window) except *
     cdef Interval solve_for(self, int term, int variable, Interval allowed) except *
     cdef double probe(self, int condition, int variable, int sign) except? -1

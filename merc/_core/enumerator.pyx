@@ -13,6 +13,7 @@ cdef enum:
     FIRST_DEPTH = 3
     OPEN_CANDIDATES = 256  # a quantifier with free variables is expanded only if it takes fewer
     PROBED_BITS = 32
+    LONG_RANGE = 256
     MANY_VARIABLES = 4     # from here on, pruning early repays unfolding functions on open terms
 
 cdef double ENDLESS = 1e18  # the count of candidates for a recursive sort, which still goes before an unbounded number
@@ -87,8 +88,6 @@ cdef class Enumerator(Rewriter):
         cdef Py_ssize_t trail = self.trail.size
         cdef int variable, depth = FIRST_DEPTH, spares = self.spares_in_use, speculating = self.speculating
         cdef bint thorough = self.thorough
-        if self.trail.size == 0:
-            spares = self.spares_in_use = 0
         for variable in self.pool.free(condition):
             if variable not in variables and self.pool.nodes[self.evaluate(variable)].flags & OPEN:
                 search.is_open = True
@@ -139,7 +138,7 @@ cdef class Enumerator(Rewriter):
             if points is not None:
                 count = len(points)
             elif POS <= sort <= INT:
-                bounds = both(self.bounds(condition, variable, True), interval_of(self.pool, variable))
+                bounds = self.bounds(condition, variable, True, interval_of(self.pool, variable))
                 count = bounds.high - bounds.low + 1
             elif sort != REAL and self.alternatives_of(sort)[1]:
                 is_finite, alternatives = self.alternatives_of(sort)
@@ -172,9 +171,8 @@ cdef class Enumerator(Rewriter):
         return 0
 
     cdef int explore_numbers(self, Search search, list rest, int variable, int condition, int depth) except -1:
-        cdef Interval bounds = both(self.bounds(condition, variable, True), interval_of(self.pool, variable))
+        cdef Interval bounds = self.bounds(condition, variable, True, interval_of(self.pool, variable))
         cdef double reach = 2.0 ** min(depth + 1, 50)
-        cdef int64_t value
         if bounds.high == INFINITY:
             bounds.high = self.probe(condition, variable, 1)
         if bounds.low == -INFINITY:
@@ -184,12 +182,25 @@ cdef class Enumerator(Rewriter):
             if bounds.low == -INFINITY:
                 bounds.low = (0 if bounds.high == INFINITY else bounds.high) - reach
             bounds.high = min(bounds.high, bounds.low + 2 * reach)
+        return self.explore_range(search, rest, variable, condition, depth, bounds)
+
+    cdef int explore_range(self, Search search, list rest, int variable, int condition, int depth, Interval bounds) except -1:
+        """A long range is halved, since the bounds of `n < 3 || n == 1000000` only narrow within a half."""
+        cdef int64_t value
+        cdef Interval half
+        if bounds.high - bounds.low > LONG_RANGE:
+            value = <int64_t>floor((bounds.low + bounds.high) / 2)
+            half = self.bounds(condition, variable, True, Interval(bounds.low, value))
+            if self.explore_range(search, rest, variable, condition, depth, half):
+                return True
+            half = self.bounds(condition, variable, True, Interval(value + 1, bounds.high))
+            return self.explore_range(search, rest, variable, condition, depth, half)
         if bounds.low <= bounds.high:
             for value in range(<int64_t>ceil(bounds.low), <int64_t>floor(bounds.high) + 1):
                 term = self.pool.integer(value, self.pool.nodes[variable].sort)
                 if self.attempt(search, rest, variable, term, condition, depth):
-                    break
-        return 0
+                    return True
+        return False
 
     cdef int explore_constructors(self, Search search, list rest, int variable, int condition, int depth) except -1:
         cdef int sort = self.pool.nodes[variable].sort, spares = self.spares_in_use
@@ -291,33 +302,34 @@ cdef class Enumerator(Rewriter):
                     return [other]
         return None
 
-    cdef Interval bounds(self, int condition, int variable, bint holds) except *:
+    cdef Interval bounds(self, int condition, int variable, bint holds, Interval window) except *:
+        """Where in `window` the variable lies if the condition's truth is `holds`."""
         cdef int a, b, operation = self.operation(condition)
         cdef Interval first, second
         cdef double gap
         if not self.pool.nodes[condition].flags & OPEN or not (CHOICE <= operation <= EQUAL or LESS <= operation <= NOT_LESS):
-            return EVERYTHING
+            return window
         descend(self.floor)
         a = argument_at(self.pool, condition, 0)
         if operation == NOT:
-            return self.bounds(a, variable, not holds)
+            return self.bounds(a, variable, not holds, window)
         b = argument_at(self.pool, condition, 1)
         if operation == CHOICE:
-            first = both(self.bounds(a, variable, True), self.bounds(b, variable, holds))
-            second = self.bounds(argument_at(self.pool, condition, 2), variable, holds)
-            return either(first, both(self.bounds(a, variable, False), second))
+            first = both(self.bounds(a, variable, True, window), self.bounds(b, variable, holds, window))
+            second = self.bounds(argument_at(self.pool, condition, 2), variable, holds, window)
+            return either(first, both(self.bounds(a, variable, False, window), second))
         if operation < NOT:
-            first, second = self.bounds(a, variable, holds), self.bounds(b, variable, holds)
+            first, second = self.bounds(a, variable, holds, window), self.bounds(b, variable, holds, window)
             return both(first, second) if (operation == AND) == holds else either(first, second)
         if not is_numeric(self.pool.nodes[a].sort) or (operation == EQUAL and not holds):
-            return EVERYTHING
+            return window
         if operation != EQUAL and (operation > AT_MOST) == holds:
             a, b = b, a
         first, second = interval_of(self.pool, a), interval_of(self.pool, b)
         if operation != EQUAL:
             gap = self.pool.nodes[a].sort != REAL and (operation == AT_MOST or operation == NOT_LESS) != holds
             first, second = Interval(first.low + gap, INFINITY), Interval(-INFINITY, second.high - gap)
-        return both(self.solve_for(a, variable, second), self.solve_for(b, variable, first))
+        return both(window, both(self.solve_for(a, variable, second), self.solve_for(b, variable, first)))
 
     cdef Interval solve_for(self, int term, int variable, Interval allowed) except *:
         """Where the variable must lie for `term` to lie within `allowed`."""

@@ -1,5 +1,11 @@
 # Keeps recursive and long-running kernels from crashing or freezing their process.
 
+# Cython adds a traceback entry for each C frame that an exception leaves: gigabytes when the large stack overflows.
+cdef extern from *:
+    """
+    #define PyTraceBack_Here(frame) ((void)0)
+    """
+
 # The lowest stack address that a kernel may use in this thread.
 cdef char* stack_floor() noexcept
 

@@ -43,6 +43,7 @@ cdef class Rewriter:
     cdef Ints trail        # (variable, its earlier value, its earlier frame)
     cdef int frame
     cdef int speculating
+    cdef int spares_in_use  # variables that the enumerator has introduced
     cdef bint thorough     # speculation unfolds the user's functions
     cdef bint interrupted  # an exception left the state above in disarray
     cdef int64_t steps     # left

@@ -101,7 +101,7 @@ cdef class Rewriter:
         self.unbind(0)
         for i in range(self.function_count if self.interrupted else 0):
             self.functions[i].depth = 0
-        self.stack.size = self.speculating = self.interrupted = 0
+        self.stack.size = self.speculating = self.spares_in_use = self.interrupted = 0
         self.frame, self.thorough, self.steps, self.culprit = 1, True, steps, NO_TERM
         self.floor, self.terms_counted = stack_floor(), self.pool.table.count
         return 0

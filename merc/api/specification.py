@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from merc.api.system import SystemSpecification
     from merc.api.terms import Term
     from merc.check.typing_info import TypingInfo
+    from merc.system.theory import Theory
 
 
 class CheckedText:
@@ -96,6 +97,12 @@ class Specification(CheckedText):
 
         return guarded(lambda: SystemSpecification(self._checked.model), self._source)
 
+    @cached_property
+    def _theory(self) -> Theory:
+        from merc.system.theory import Theory
+
+        return Theory(self._checked.model.data)
+
     def evaluate(self, expression: str, max_rewrites: int = MAX_REWRITE_STEPS) -> Term:
         """The value of a closed data expression."""
         from merc.api.terms import Terms
@@ -105,7 +112,7 @@ class Specification(CheckedText):
 
         def work() -> int:
             term = check_expression(source, self._checked)
-            return Machine(data, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
+            return Machine(self._theory, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
         return Terms(data, self._source)(guarded(work, self._source))
 

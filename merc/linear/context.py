@@ -19,6 +19,7 @@ from merc.model.processes import Processes
 from merc.model.term_text import NOTATIONS
 from merc.syntax.parser import keywords
 from merc.system.machine import Machine
+from merc.system.theory import Theory
 
 
 class Options(NamedTuple):
@@ -35,7 +36,7 @@ class Context:
         self.options = options
         self.pool = pool = model.pool
         self.data = model.data.extended()
-        self.machine = Machine(self.data, model.source)
+        self.machine = Machine(Theory(self.data), model.source)
         self.simplifier = Simplifier(self.machine.rewriter, NOTATIONS, options.rewrite)
         self.labels = Labels(pool, model.actions)
         self.actions = dict.fromkeys(model.actions)

@@ -375,15 +375,13 @@ class Frames:
         self._walk(operand, environment, path, moves)
         composer = Composer(self.context)
         for step, pushes in moves:
-            # `comm` may fix sum variables that the frames use too, so the step carries them along as updates.
-            carriers = {v: pool.variable(f"{pool.name(v)}@carried", pool.sort(v)) for v in step.variables}
-            step.updates = {carrier: variable for variable, carrier in carriers.items()}
+            # What follows may use the sum variables, so those that `comm` eliminates are put back with their values.
+            carriers = {pool.variable(f"{pool.name(v)}@carried", pool.sort(v)): v for v in step.variables}
+            step.updates = carriers
             for result in composer.apply(self.calls.model.operator(number), [step], term):
-                fixed = {variable: result.updates[carrier] for variable, carrier in carriers.items()}
-                result = result.copy()
-                result.mask, result.unfired, result.updates = step.mask, (), {}
-                frames = [(f, dict(zip(values, pool.substitute_all(values.values(), fixed)))) for f, values in pushes]
-                out.append((result, self._wrapped(tuple(frames), term)))
+                fixed = [self.context.equal(carriers[c], value) for c, value in result.updates.items() if value != carriers[c]]
+                kept = Step(step.variables, (*result.conjuncts, *fixed), result.actions, {}, step.origin, result.time)
+                out.append((kept, self._wrapped(pushes, term)))
 
 
 def _followed(pushes: tuple[Push, ...], following: tuple[Push, ...]) -> tuple[Push, ...]:

@@ -19,6 +19,7 @@ from merc.model.term_text import NOTATIONS, TermPrinter
 from merc.numerals import numeral
 from merc.statespace.lts import LTS, Weights
 from merc.system.machine import Machine, Place
+from merc.system.theory import Theory
 
 Progress = Callable[[int, int], None]
 Hints = Mapping[
@@ -49,7 +50,7 @@ class Search:
         self.hints = hints or {}
         self.progress = progress or (lambda explored, found: None)
         data = linear.data.extended()
-        self.machine = Machine(data, linear.source, max_rewrites)
+        self.machine = Machine(Theory(data), linear.source, max_rewrites)
         self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
         self._printer = TermPrinter(data, exact=False)
         # The behaviour is the same for any values of the global variables.

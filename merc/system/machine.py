@@ -12,7 +12,6 @@ from merc._core.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, LAMBDA, N
 from merc._core.rewriter import OutOfSteps
 from merc.errors import Error, EvaluationError, LimitError
 from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_REWRITE_STEPS
-from merc.model.data import Data
 from merc.model.logic import root_symbol
 from merc.source import Source
 from merc.system.theory import Theory
@@ -25,11 +24,11 @@ Place = tuple[Source, tuple[int, int] | None]
 class Machine:
     """A rewriter with its own caches, for one job."""
 
-    def __init__(self, data: Data, source: Source, max_steps: int = MAX_REWRITE_STEPS) -> None:
-        self.pool = data.pool
+    def __init__(self, theory: Theory, source: Source, max_steps: int = MAX_REWRITE_STEPS) -> None:
+        self.pool = theory.pool
         self.max_steps = max_steps = min(max_steps, 1 << 62)
         self.source = source
-        self.theory = Theory(data)
+        self.theory = theory
         self.rewriter = Enumerator(
             self.pool, self.theory.equations_for, self.theory.alternatives,
             max_steps, MAX_NUMBER_BITS, MAX_ENUMERATED,

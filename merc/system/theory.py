@@ -24,6 +24,7 @@ class Theory:
         self.pool = data.pool
         self._library: Library | None = None
         self._equations: dict[int, list[Equation]] | None = None
+        self._rules: dict[int, list[tuple[int, int, int]]] = {}
         self._finite: dict[int, bool] = {}
 
     def user_equations(self, symbol: int) -> list[Equation]:
@@ -34,6 +35,11 @@ class Theory:
         return self._equations.get(symbol, [])
 
     def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
+        if symbol not in self._rules:
+            self._rules[symbol] = self._find_equations(symbol)
+        return self._rules[symbol]
+
+    def _find_equations(self, symbol: int) -> list[tuple[int, int, int]]:
         pool = self.pool
         own = [equation[:3] for equation in self.user_equations(symbol)]
         if pool.flags(symbol) & BUILTIN or next(iter(pool.sorts.domain(pool.sort(symbol))), None) in self.data.structs:
