@@ -13,6 +13,12 @@ WRONG_LABELS: list[dict[str, object]] = [
     {"name": "value-40"},
     {"name": "value-114"},
     {"name": "value-553"},
+    # mCRL2 gives up on a bounded `forall`, and leaves it in the label where the value is `true`.
+    {"file": "corpus/academic/prime_numbers/prime.mcrl2", "method": "regular"},
+    # The label is of a cut-off run of lps2lts that explored one initial state of many.
+    {"file": "corpus/probabilistic/game_of_goose/game_of_goose_stochastic.mcrl2", "method": "regular"},
+    {"file": "corpus/probabilistic/spinning_mule_woolhouse/spinning_mule.mcrl2", "method": "regular"},
+    {"file": "corpus/probabilistic/spinning_mule_woolhouse/spinning_mule_woolhouse.mcrl2", "method": "regular"},
 ]
 
 

@@ -23,7 +23,9 @@ class Generator:
 
     def data(self, scope):
         atom = self.random.choice([*scope, *scope, "true", "false"])
-        return self.random.choice([atom, atom, atom, f"!{atom}", f"({atom} == {self.random.choice(scope or ['true'])})"])
+        return self.random.choice(
+            [atom, atom, atom, f"!{atom}", f"({atom} == {self.random.choice(scope or ['true'])})"]
+        )
 
     def action(self, scope):
         name = self.random.choice(PLAIN + WITH_DATA)
@@ -70,7 +72,10 @@ class Generator:
         kind = random.choice(["comm", "comm", "allow", "block", "hide", "rename"])
         groups = [random.sample(PLAIN, 3), random.sample(WITH_DATA, 3)]
         if kind == "comm":
-            rules = [random.choice([((p, q), r), ((p, q), r), ((p, p), q), ((p, q), p), ((p, p, q), r)]) for p, q, r in groups]
+            rules = [
+                random.choice([((p, q), r), ((p, q), r), ((p, p), q), ((p, q), p), ((p, p, q), r)])
+                for p, q, r in groups
+            ]
         elif kind == "rename":
             rules = [((p,), q) for p, q, _ in groups] + [((q,), p) for p, q, _ in groups if random.random() < 0.5]
         elif kind == "allow":

@@ -51,11 +51,19 @@ def built(name, *arguments):
 
 def in_constructors(value, sort):
     if sort == POS:
-        return built("@one") if value == 1 else built("@double", TRUE if value % 2 else FALSE, in_constructors(value // 2, POS))
+        return (
+            built("@one")
+            if value == 1
+            else built("@double", TRUE if value % 2 else FALSE, in_constructors(value // 2, POS))
+        )
     if sort == NAT:
         return built("@positive", in_constructors(value, POS)) if value else built("@zero")
     if sort == INT:
-        return built("@natural", in_constructors(value, NAT)) if value >= 0 else built("@negative", in_constructors(-value, POS))
+        return (
+            built("@natural", in_constructors(value, NAT))
+            if value >= 0
+            else built("@negative", in_constructors(-value, POS))
+        )
     return built("@fraction", in_constructors(value.numerator, INT), in_constructors(value.denominator, POS))
 
 

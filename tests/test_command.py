@@ -56,7 +56,11 @@ def test_linearise_then_explore(run, tmp_path):
 
 def test_the_compositional_route(run):
     assert run("linearise", "--compositional", "-", "parts", stdin="act a, b; init allow({a|b}, a || b);")[0] == 0
-    assert run("explore", "parts/manifest.json")[1] == run("explore", "parts")[1] == "3 states, 2 transitions, 0 deadlocks\n"
+    assert (
+        run("explore", "parts/manifest.json")[1]
+        == run("explore", "parts")[1]
+        == "3 states, 2 transitions, 0 deadlocks\n"
+    )
     for number in "12":
         assert run("explore", f"parts/{number}-P{number}.mcrl2", f"{number}.aut")[0] == 0
     status, output, _ = run("combine", "1.aut", "2.aut", "--allow", "{a|b}", "--output", "-")
@@ -77,7 +81,15 @@ def test_a_cut_off_run_says_so(run):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["", "frobnicate", "check", "linearise IN --compositional", "explore IN out.txt", "explore IN --max-states 0", "combine 1.aut"],
+    [
+        "",
+        "frobnicate",
+        "check",
+        "linearise IN --compositional",
+        "explore IN out.txt",
+        "explore IN --max-states 0",
+        "combine 1.aut",
+    ],
 )
 def test_wrong_usage(run, arguments):
     status, output, errors = run(*arguments.split())

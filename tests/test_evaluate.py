@@ -84,7 +84,12 @@ def test_value(expression, value):
 @pytest.mark.parametrize(
     ("expression", "kind", "code", "shown"),
     [
-        ("1 + partial(1)", merc.EvaluationError, "stuck", "`partial(1)` has no value: no equation for `partial` applies"),
+        (
+            "1 + partial(1)",
+            merc.EvaluationError,
+            "stuck",
+            "`partial(1)` has no value: no equation for `partial` applies",
+        ),
         ("head([])", merc.EvaluationError, "stuck", "`head([])`"),
         ("[1, 2] . 5", merc.EvaluationError, "stuck", "`[1, 2] . 5`"),
         ("1 / 0", merc.EvaluationError, "stuck", "`1 / 0`"),

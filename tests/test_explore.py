@@ -18,7 +18,9 @@ def test_arrays():
     lts = explore("act a, b; init a . b . delta + b . delta + b . delta;")
     edges = [(s, lts.labels[label], t) for s, label, t in zip(lts.source, lts.label, lts.target)]
     assert edges == [(0, "a", 1), (0, "b", 2), (1, "b", 2)]
-    assert all(isinstance(array, np.ndarray) and not array.flags.writeable for array in (lts.source, lts.label, lts.target))
+    assert all(
+        isinstance(array, np.ndarray) and not array.flags.writeable for array in (lts.source, lts.label, lts.target)
+    )
     assert (lts.states, lts.transitions, lts.is_complete, lts.deadlocks.tolist()) == (3, 3, True, [2])
     assert lts.trace_to_deadlock() == ("b",)
 
@@ -84,7 +86,11 @@ def test_a_condition_bounds_a_sum(condition, values):
         ("init (c > 1) -> a(1);", merc.EvaluationError, "undecided"),
         ("init (c > 1) -> delta <> a(1);", merc.EvaluationError, "undecided"),
         ("init sum n: Nat . (n < 2 && n > c) -> a(n);", merc.EvaluationError, "undecided"),
-        ("proc P(n: Nat) = (n == 0) -> a(n) . P(c) + (n == 1) -> a(n) . P(0); init P(1);", merc.EvaluationError, "undecided"),
+        (
+            "proc P(n: Nat) = (n == 0) -> a(n) . P(c) + (n == 1) -> a(n) . P(0); init P(1);",
+            merc.EvaluationError,
+            "undecided",
+        ),
         ("init a(head([]));", merc.EvaluationError, "stuck"),
         ("init dist n: Nat[if(n < 3, 1 / 2, 0)] . a(n);", merc.EvaluationError, "bad-distribution"),
     ],
@@ -100,7 +106,9 @@ def test_what_is_left_open_can_stand_in_a_label():
     assert lts.labels == ("a(d)", "a(field(x))")
 
 
-@pytest.mark.parametrize("text", ["act a: Set(Nat); b; init a({2, 1})|b . tau;", "act a: Bool; init dist x: Bool[1/2] . a(x);"])
+@pytest.mark.parametrize(
+    "text", ["act a: Set(Nat); b; init a({2, 1})|b . tau;", "act a: Bool; init dist x: Bool[1/2] . a(x);"]
+)
 def test_aut_round_trip(text, tmp_path):
     lts = explore(text)
     lts.write(tmp_path / "first.aut")
@@ -127,7 +135,7 @@ def test_aut_as_other_tools_save_it(tmp_path):
         ("", "must start with", 1),
         ('des (0,1,1)\n(0,"a",1)', "only 1 states", 2),
         ('des (0,1,1)\n(5,"a",0)', "only 1 states", 2),
-        ('des (3,0,1)\n', "only 1 states", 1),
+        ("des (3,0,1)\n", "only 1 states", 1),
         ('des (0,2,1)\n(0,"a",0)\n', "says 2 transitions", 1),
         ('des (0,2,1)\n(0,"a",0)\n(0,"a', "expected a transition", 3),
         ('des (0,1,2)\n(0,"a",0 3/2 1)', "more than 1", 2),

@@ -19,7 +19,11 @@ NEXT = " . P((n + 1) mod 2); init P(0);"
 # Each has its states and transitions.
 LARGE = {
     "brackets": (lambda: P + "(" * DEEP + "a(" + "(" * DEEP + "n" + ")" * (2 * DEEP + 1) + NEXT, 2, 2),
-    "if": (lambda: P + "a(" + "".join(f"if(n == {i}, {i}, " for i in range(DEEP)) + "0" + ")" * (DEEP + 1) + NEXT, 2, 2),
+    "if": (
+        lambda: P + "a(" + "".join(f"if(n == {i}, {i}, " for i in range(DEEP)) + "0" + ")" * (DEEP + 1) + NEXT,
+        2,
+        2,
+    ),
     "else": (lambda: P + "(" + "".join(f"(n == {i}) -> a({i}) <> " for i in range(DEEP)) + "delta)" + NEXT, 2, 2),
     "prefixes": (lambda: P + "a(n) . (" * DEEP + "P(n)" + ")" * DEEP + "; init P(0);", DEEP, DEEP),
     "operators": (lambda: P + "a(n) . P(); init " + "hide({a}, " * DEEP + "P(0)" + ")" * DEEP + ";", 1, 1),
@@ -62,7 +66,13 @@ def test_a_file_past_the_limit_is_not_read(tmp_path):
 
 
 def settings():
-    return sys.getrecursionlimit(), sys.get_int_max_str_digits(), gc.isenabled(), threading.stack_size(), threading.active_count()
+    return (
+        sys.getrecursionlimit(),
+        sys.get_int_max_str_digits(),
+        gc.isenabled(),
+        threading.stack_size(),
+        threading.active_count(),
+    )
 
 
 def test_the_interpreters_settings_stay_as_they_were():
@@ -81,7 +91,9 @@ def test_the_interpreters_settings_stay_as_they_were():
 
 
 def in_new_process(program, *arguments):
-    return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True
+    ).stdout
 
 
 linux = pytest.mark.skipif(sys.platform != "linux" or "ASAN_OPTIONS" in os.environ, reason="measures memory on Linux")
@@ -130,5 +142,9 @@ def test_errors_cross_processes():
     with ProcessPoolExecutor(1) as processes, pytest.raises(merc.TypeCheckError) as caught:
         processes.submit(count_states, "true").result()
     again = pickle.loads(pickle.dumps(caught.value))
-    assert (type(again), again.diagnostics, str(again)) == (merc.TypeCheckError, caught.value.diagnostics, str(caught.value))
+    assert (type(again), again.diagnostics, str(again)) == (
+        merc.TypeCheckError,
+        caught.value.diagnostics,
+        str(caught.value),
+    )
     assert again.diagnostics[0].line == 1

@@ -108,8 +108,18 @@ def test_initial_distribution(text, chances):
         ("init a ||_ b;", "unsupported-operator", "a ||_ b", "first action"),
         ("init a << b;", "unsupported-operator", "a << b", "condition"),
         ("init (a . a) | (b . b);", "unsupported-operator", "(a . a) | (b . b)", "`comm`"),
-        ("proc P = a . rename({a -> b, b -> a}, P); init P;", "unbounded-operators", "rename({a -> b, b -> a}, P)", "around"),
-        ("init sum n: Nat . dist x: Bool[1/2] . r(n);", "unsupported-distribution", "sum n: Nat . dist x: Bool[1/2] . r(n)", "sum"),
+        (
+            "proc P = a . rename({a -> b, b -> a}, P); init P;",
+            "unbounded-operators",
+            "rename({a -> b, b -> a}, P)",
+            "around",
+        ),
+        (
+            "init sum n: Nat . dist x: Bool[1/2] . r(n);",
+            "unsupported-distribution",
+            "sum n: Nat . dist x: Bool[1/2] . r(n)",
+            "sum",
+        ),
     ],
 )
 def test_refusal_names_the_place_and_the_way_round(text, code, marked, said):
@@ -138,7 +148,9 @@ def test_too_many_summands_are_refused_before_they_are_built():
         merc.linearise(network(4, "a# . P#", "#"), max_summands=14)
 
 
-@pytest.mark.parametrize("restriction", ["allow({go}, %s)", "block({" + ", ".join(f"a{i}" for i in range(40)) + "}, %s)"])
+@pytest.mark.parametrize(
+    "restriction", ["allow({go}, %s)", "block({" + ", ".join(f"a{i}" for i in range(40)) + "}, %s)"]
+)
 def test_a_communication_of_many_parties_is_one_summand(restriction):
     rule = "|".join(f"a{i}" for i in range(40))
     lps = merc.linearise(network(40, "a# . a# . a# . P#", restriction % f"comm({{{rule} -> go}}, #)"))
@@ -162,7 +174,9 @@ def test_constant_unused_and_dead_parameters_add_nothing():
 
 
 def test_global_variables_stay_global():
-    lps = merc.linearise(merc.loads("sort D; glob g: D; act a: D; proc P(g: D) = a(g) . Q; Q = a(g) . P(g); init P(g);"))
+    lps = merc.linearise(
+        merc.loads("sort D; glob g: D; act a: D; proc P(g: D) = a(g) . Q; Q = a(g) . P(g); init P(g);")
+    )
     assert [variable.name for variable in lps.global_variables] == ["g"]
     assert "g" not in [parameter.name for parameter in lps.parameters]
     assert merc.loads(str(lps)).kind == "process"

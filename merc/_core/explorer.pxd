@@ -27,6 +27,7 @@ cdef struct Summand:
     Slice values     # their new values
     Slice chunks     # that it writes
     Slice mask       # 32 bits at a time
+    int last_bit     # of the mask
     int test         # the conjuncts that have no sum variable, if they read less than the rest; or NO_TERM
     int test_reader
     int condition
@@ -69,7 +70,7 @@ cdef class Explorer:
     cdef Ints roots                 # a stack of vectors of chunk numbers; the current state's is at the bottom
     cdef Ints saved
     cdef Ints key
-    cdef Ints enabled               # pairs of a summand and the offset of one of its outcomes
+    cdef Ints enabled               # triples: a summand, the offset of an outcome, and where its run of triples ends
     cdef Ints masks
     cdef readonly Transitions transitions
     cdef readonly int current       # the summand that is being evaluated

@@ -76,7 +76,9 @@ cdef class Explorer:
             summand.written, summand.values = self.store(written), self.store(s.updates.values())
             summand.chunks = self.store({position // self.width for position in written})
             summand.mask = self.store(memoryview(s.mask.to_bytes(4 * words, "little")).cast("i") if words else ())
-            summand.condition, summand.label, summand.density, summand.test = s.condition, s.label, s.density, NO_TERM
+            summand.last_bit = s.mask.bit_length() - 1
+            summand.condition, summand.label, summand.density = s.condition, s.label, s.density
+            summand.test = NO_TERM
             if s.test != TRUE:
                 if s.test not in tests:
                     tests[s.test] = self.add_reader(positions, [s.test])
@@ -132,6 +134,8 @@ cdef class Explorer:
                 self.cache, self.cached.size, self.outcomes.size, self.supports = Vectors(), 0, 0, {}
             self.load_state(state)
             self.try_summands()
+            if self.has_unions:
+                link_runs(self)
             try:
                 self.emit(0, NO_LABEL)
             except TooManyStates:
@@ -199,6 +203,7 @@ cdef class Explorer:
         for i in range(self.outcomes.data[offset - 1]):
             push(&self.enabled, number)
             push(&self.enabled, offset)
+            push(&self.enabled, self.enabled.size + 1)
             offset += 2 + self.outcomes.data[offset + 1] * (1 + summand.written.count)
         return 0
 
@@ -339,15 +344,18 @@ cdef class Explorer:
 
     cdef int emit(self, Py_ssize_t first, int label) except -1:
         """Add a transition for each enabled outcome from `first` on, joined with those that are applied already."""
-        cdef Py_ssize_t i
         cdef int word, offset, joint, words = self.masks.size
         cdef int* mask
         cdef Summand* summand
         descend(self.rewriter.floor)
-        for i in range(first, self.enabled.size, 2):
-            self.current, offset = self.enabled.data[i], self.enabled.data[i + 1]
+        while first < self.enabled.size:
+            self.current, offset = self.enabled.data[first], self.enabled.data[first + 1]
             summand = self.summands + self.current
             mask = self.lists.data + summand.mask.start
+            if label != NO_LABEL and self.masks.data[summand.last_bit >> 5] >> (summand.last_bit & 31) & 1:
+                first = self.enabled.data[first + 2]
+                continue
+            first += 3
             if label != NO_LABEL and overlap(mask, self.masks.data, words):
                 continue
             joint = self.outcomes.data[offset] if label == NO_LABEL else self.merge_labels(label, self.outcomes.data[offset])
@@ -361,7 +369,7 @@ cdef class Explorer:
                     poll()
                 for word in range(words):
                     self.masks.data[word] ^= mask[word]
-                self.emit(i + 2, joint)
+                self.emit(first, joint)
                 for word in range(words):
                     self.masks.data[word] ^= mask[word]
             self.undo(summand)
@@ -385,9 +393,18 @@ cdef inline bint guards_hold(Explorer self, Summand* summand) noexcept:
     return True
 
 
+cdef inline void link_runs(Explorer self) noexcept:
+    """Outcomes whose masks end in the same bit exclude each other, so a run of them can be skipped at once."""
+    cdef int* enabled = self.enabled.data
+    cdef Py_ssize_t i
+    for i in range(self.enabled.size - 6, -1, -3):
+        if self.summands[enabled[i]].last_bit == self.summands[enabled[i + 3]].last_bit:
+            enabled[i + 2] = enabled[i + 5]
+
+
 cdef inline bint overlap(const int* a, const int* b, int words) noexcept nogil:
     cdef int word
-    for word in reversed(range(words)):  # the bit of an `allow` is the likeliest, and comes last
+    for word in range(words):
         if a[word] & b[word]:
             return True
     return False

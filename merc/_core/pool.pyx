@@ -205,6 +205,14 @@ cdef class Pool:
     def head(self, int term):
         return head_of(self, term)
 
+    def tag(self, int term):
+        """The tag of a binder or form; -1 for any other term."""
+        return self.nodes[term].head if self.nodes[term].kind >= BINDER else -1
+
+    def argument(self, int term, int position):
+        """A negative position counts from the end."""
+        return argument_at(self, term, position if position >= 0 else self.nodes[term].arity + position)
+
     def parts(self, int term):
         return self.nodes[term].kind, self.nodes[term].head, self.arguments(term)
 

@@ -16,7 +16,7 @@ def run(options: Namespace) -> int:
     refuse_overwriting([options.input], [output])
     specification = from_bytes(*read_input(options.input))
     show_diagnostics(specification.warnings)
-    if options.compositional:
+    if options.compositional and output:
         from merc.api.network import linearise_compositional
 
         network = linearise_compositional(specification)

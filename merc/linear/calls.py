@@ -6,12 +6,14 @@ from collections import defaultdict
 from functools import cached_property
 
 from merc._core.lattice import ACTION
-from merc._core.pool import BINDER, FORM, NO_TERM
+from merc._core.pool import FORM, NO_TERM
 from merc.graphs import reachable
 from merc.linear.context import Context
 from merc.model import forms
 
 Environment = dict[int, int]  # a variable that is left out stands for itself
+
+_ALL_MUST_END = (forms.PARALLEL, forms.SYNCHRONISATION, forms.LEFT_MERGE, forms.TAU, forms.DELTA)
 
 
 class Calls:
@@ -75,9 +77,10 @@ class Calls:
         found: set[int] = set()
         candidates = list(self.bodies)
         while candidates:
-            memo: dict[int, bool] = {}
-            new = [symbol for symbol in candidates if self._can_end(self.bodies[symbol], found, memo)]
-            found.update(new)
+            new = [symbol for symbol in candidates if self._can_end(self.bodies[symbol], found)]
+            if new:
+                found.update(new)
+                self._terminates = {}
             candidates = list(
                 {caller: None for symbol in new for caller in self._callers[symbol] if caller not in found}
             )
@@ -85,28 +88,29 @@ class Calls:
 
     def can_terminate(self, term: int) -> bool:
         """False only if that is certain."""
-        return self._can_end(term, self._terminating, self._terminates)
+        return self._can_end(term, self._terminating)
 
-    def _can_end(self, term: int, terminating: set[int], memo: dict[int, bool]) -> bool:
-        known = memo.get(term)
+    def _can_end(self, term: int, terminating: set[int]) -> bool:
+        known = self._terminates.get(term)
         if known is not None:
             return known
-        kind, tag, operands = self.pool.parts(term)
-        if kind < BINDER or tag == forms.ASSIGNMENT_CALL:
-            return self.pool.sort(term) == ACTION or self.model.callee(term) in terminating
-        if tag in (forms.CHOICE, forms.CONDITION):
-            known = False
-            for operand in operands[tag == forms.CONDITION :]:
-                if known := self._can_end(operand, terminating, memo):
-                    break
-        elif tag in (forms.SUM, forms.DIST, forms.WEIGHTED, forms.OPERATOR, forms.AT, forms.UNTIL):
-            known = self._can_end(operands[0 if tag in (forms.AT, forms.UNTIL) else -1], terminating, memo)
-        else:
+        pool = self.pool
+        tag = pool.tag(term)
+        if tag < 0:
+            return pool.head(term) in terminating or pool.sort(term) == ACTION
+        if tag == forms.SEQUENCE or tag in _ALL_MUST_END:
             known = tag != forms.DELTA
-            for operand in reversed(operands):
-                if not (known := self._can_end(operand, terminating, memo)):
+            for operand in reversed(pool.arguments(term)):
+                if not (known := self._can_end(operand, terminating)):
                     break
-        memo[term] = known
+        elif tag == forms.CHOICE or tag == forms.CONDITION:
+            known = False
+            for operand in pool.arguments(term)[tag == forms.CONDITION :]:
+                if known := self._can_end(operand, terminating):
+                    break
+        else:
+            known = self._can_end(pool.argument(term, 0 if tag in (forms.AT, forms.UNTIL) else -1), terminating)
+        self._terminates[term] = known
         return known
 
     def is_call(self, term: int) -> bool:

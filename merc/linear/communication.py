@@ -64,7 +64,8 @@ class Communication:
     def linked(self) -> list[Step]:
         """Each link is found once, from the step in it with the lowest number."""
         untouched = []
-        for self.seed, step in enumerate(self.steps):
+        for number, step in enumerate(self.steps):
+            self.seed = number
             if all(self.pool.name(action) not in self.rules for action in step.actions):
                 untouched.append(step)
             elif link := self._joined(_Link((), 0, (), (), 0, (), ()), step, -1):

@@ -81,18 +81,19 @@ class Components:
         def instances(edges: list[Edge], resets: Sequence[list[int]] = ()) -> list[Edge]:
             found = []
             for number, (source, target, template) in enumerate(edges):
-                step = template.copy()
-                step.updates = {p: value for p, value in template.updates.items() if p in idle}
-                if resets and resets[number]:
-                    step.updates.update((p, idle[p]) for p in resets[number] if p in idle)
-                step.mask = bit
+                step = template
+                if template.updates or (resets and resets[number]):
+                    step = template.copy()
+                    step.updates = {p: value for p, value in template.updates.items() if p in idle}
+                    step.updates |= {p: idle[p] for p in (resets[number] if resets else ()) if p in idle}
                 if simplified := context.simplified(step, mapping):
+                    simplified.mask = bit
                     found.append(Edge(source, target, simplified))
             return found
 
         parts = [
             instances(graph.edges, graph.resets),
-            instances(graph.deadlocks * self.frames.timed),
+            instances(graph.deadlocks if self.frames.timed else []),
             instances(graph.ends),
         ]
         points = dict.fromkeys(range(graph.size))

@@ -93,7 +93,7 @@ class Context:
         None if it can never happen. `mapping` also renames the parameters that are updated, and bound variables.
         """
         pool, simplifier = self.pool, self.simplifier
-        conjuncts = simplifier.conjuncts(step.conjuncts, mapping)
+        conjuncts = step.conjuncts and simplifier.conjuncts(step.conjuncts, mapping)
         if conjuncts is None:
             return None
         variables, keys = step.variables, step.updates.keys()
@@ -114,7 +114,7 @@ class Context:
         else:
             terms = simplifier.simplify_all(terms, mapping)
         count = len(step.actions)
-        updates = {p: value for p, value in zip(pool.substitute_all(keys, mapping), terms[count:]) if p != value}
+        updates = {p: v for p, v in zip(pool.substitute_all(keys, mapping), terms[count:]) if p != v} if keys else {}
         result = Step(variables, conjuncts, tuple(terms[:count]), updates, step.origin, NO_TERM, step.mask)
         if is_rich:
             time, density, *unfired = terms[count + len(keys) :]

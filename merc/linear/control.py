@@ -81,7 +81,8 @@ class Unfolding:
             step.conjuncts = pool.substitute_all(step.conjuncts, here)
             step.actions = pool.substitute_all(step.actions, here)
             step.time = step.time if step.time == NO_TERM else pool.substitute(step.time, here)
-        step.updates = updates = {}
+        updates: dict[int, int] = {}
+        step.updates = updates
         for frame, values in reversed(pushes):
             following += (frame,)
             there = self.slots(following)
@@ -100,7 +101,9 @@ class Unfolding:
         """None if there are too many points."""
         points = [first]
         numbers = {first: 0}
-        edges, deadlocks, ends = [], [], []
+        edges: list[Edge] = []
+        deadlocks: list[Edge] = []
+        ends: list[Edge] = []
         for source, point in enumerate(points):
             if source > POINTS_PER_FRAME * frame_count + 1000:
                 return None
@@ -111,7 +114,7 @@ class Unfolding:
                 if target == len(points):
                     points.append(following)
                 (edges if point else ends).append(Edge(source, target, step))
-            for stall in point[-1].deadlocks if point else [Step((), (), (), {})]:
+            for stall in point[-1].deadlocks if point else [Step((), (), (), {})] * self.frames.timed:
                 step = self.push(stall, point, ((self.frames.deadlock, {}),))[0]
                 deadlocks.append(Edge(source, source, step))
         return _without_dead_parameters(self.pool, self.frames, len(points), edges, deadlocks, ends)

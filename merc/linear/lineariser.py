@@ -50,7 +50,7 @@ class Lineariser:
             suffix = f"_{name}" if len(structure.leaves) > 1 else ""
             self.components.append(builder.build(frames.pushes(leaf.term, leaf.environment), name, suffix))
         for component in self.components if terminate else ():
-            _recognise_termination(context, component, terminate)
+            _recognise_termination(context, component, self.terminate)
         if options.drop_inert_operators and not isinstance(self.tree, int):
             labels = context.labels
             summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in self.components]

@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from merc._core.lattice import ACTION, PROCESS, REAL
-from merc._core.pool import BINDER, FALSE, NO_TERM, TRUE
+from merc._core.pool import FALSE, NO_TERM, TRUE
 from merc.linear.calls import Calls, Environment
 from merc.linear.composition import Composer
 from merc.linear.context import Context
@@ -56,6 +56,7 @@ class Frames:
         self.pool = context.pool
         self.timed = timed
         self._frames: dict[int, Frame] = {}
+        self._unchanged: dict[int, tuple[Push, ...]] = {}  # the frames for a term whose variables keep their values
         self._halves: dict[int, tuple[int, int]] = {}
         self._operator_places: dict[int, int] = {}
         self._unguarded: dict[int, None] = {}  # the processes entered since the last action
@@ -70,27 +71,31 @@ class Frames:
 
     def pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
         """The frames for a process. Calls are entered now, so that all ways into a process give the same state."""
+        if not environment and term in self._unchanged:
+            return self._unchanged[term]
         outer, self._unguarded = self._unguarded, {}
         found = self._pushes(term, environment)
         self._unguarded = outer
+        if not environment:
+            self._unchanged[term] = found
         return found
 
     def _pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
-        kind, tag, operands = self.pool.parts(term)
-        if (kind < BINDER and self.pool.sort(term) == PROCESS) or (kind >= BINDER and tag == forms.ASSIGNMENT_CALL):
+        pool = self.pool
+        tag = pool.tag(term)
+        if tag == forms.ASSIGNMENT_CALL or (tag < 0 and pool.sort(term) == PROCESS):
             symbol, environment = self._enter(term, environment)
             found = self._pushes(self.calls.bodies[symbol], environment)
             del self._unguarded[symbol]
             return found
-        if kind >= BINDER and tag == forms.OPERATOR:
-            return self._wrapped(self._pushes(operands[1], environment), term)
-        if kind >= BINDER and tag == forms.SEQUENCE:
-            first, rest = self._split(term, operands)
-            if self.calls.is_call(first):
-                found = self._pushes(first, environment)
-                # In `P = Q . P`, entering the second call now would never end.
-                later = self._pushes if self._is_plain_call(rest) else self._push
-                return _followed(found, later(rest, environment)) if self.calls.can_terminate(first) else found
+        if tag == forms.OPERATOR:
+            return self._wrapped(self._pushes(pool.argument(term, 1), environment), term)
+        if tag == forms.SEQUENCE and self.calls.is_call(pool.argument(term, 0)):
+            first, rest = self._split(term)
+            found = self._pushes(first, environment)
+            # In `P = Q . P`, entering the second call now would never end.
+            later = self._pushes if self._is_plain_call(rest) else self._push
+            return _followed(found, later(rest, environment)) if self.calls.can_terminate(first) else found
         return self._push(term, environment)
 
     def _push(self, term: int, environment: Environment) -> tuple[Push, ...]:
@@ -102,10 +107,10 @@ class Frames:
         if not self.calls.is_call(term) or (callee := self.calls.model.callee(term)) in self._unguarded:
             return False
         body = self.calls.bodies[callee]
-        kind, tag, operands = self.pool.parts(body)
-        if kind > BINDER and tag in (forms.SEQUENCE, forms.OPERATOR):
-            return tag == forms.SEQUENCE and not self.calls.is_call(operands[0])
-        return not self.calls.is_call(body)
+        tag = self.pool.tag(body)
+        return tag != forms.OPERATOR and not self.calls.is_call(
+            self.pool.argument(body, 0) if tag == forms.SEQUENCE else body
+        )
 
     def _enter(self, call: int, environment: Environment) -> tuple[int, Environment]:
         symbol, environment = self.calls.enter(call, environment)
@@ -117,11 +122,10 @@ class Frames:
         self._unguarded[symbol] = None
         return symbol, environment
 
-    def _split(self, sequence: int, operands: Sequence[int]) -> tuple[int, int]:
+    def _split(self, sequence: int) -> tuple[int, int]:
         """Nest a sequence to the right, so that its tails are terms, which equal tails elsewhere share."""
-        if len(operands) == 2:
-            return operands[0], operands[1]
         if sequence not in self._halves:
+            operands = self.pool.arguments(sequence)
             rest = operands[-1]
             for operand in operands[-2:0:-1]:
                 rest = self.pool.form(forms.SEQUENCE, (operand, rest), PROCESS)
@@ -138,7 +142,7 @@ class Frames:
         wrapped = []
         for frame, environment in pushes:
             inner, around = frame.term, []
-            while pool.kind(inner) > BINDER and pool.parts(inner)[1] == forms.OPERATOR:
+            while pool.tag(inner) == forms.OPERATOR:
                 around.append(pool.arguments(inner)[0])
                 inner = pool.arguments(inner)[1]
             if len(around) > MAX_WRAPPED:
@@ -171,15 +175,17 @@ class Frames:
 
     def _walk(self, term: int, environment: Environment, path: Path, out: list[Move]) -> None:
         pool = self.pool
-        kind, tag, operands = pool.parts(term)
-        if kind < BINDER and pool.sort(term) == ACTION:
+        tag = pool.tag(term)
+        if tag == forms.SEQUENCE:
+            self._sequence(*self._split(term), environment, path, out)
+            return
+        operands = pool.arguments(term)
+        if tag < 0 and pool.sort(term) == ACTION:
             self._act((pool.substitute(term, environment),), term, path, out)
-        elif kind < BINDER or tag == forms.ASSIGNMENT_CALL:
+        elif tag < 0 or tag == forms.ASSIGNMENT_CALL:
             symbol, environment = self._enter(term, environment)
             self._walk(self.calls.bodies[symbol], environment, path, out)
             del self._unguarded[symbol]
-        elif tag == forms.SEQUENCE:
-            self._sequence(*self._split(term, operands), environment, path, out)
         elif tag == forms.CHOICE:
             for operand in operands:
                 self._walk(operand, environment, path, out)
@@ -213,7 +219,7 @@ class Frames:
             self._operate(term, environment, path, out)
         elif tag == forms.PARALLEL:
             notes = [
-                "`||` can stand in `init` and in processes that only lead there through calls, operators and closed conditions",
+                "only calls, operators and closed conditions can stand between `init` and a `||`",
                 "to start a process later, run it from the beginning and let it wait for a communication",
             ]
             raise self.context.refusal("nested-parallel", term, notes)
@@ -228,6 +234,9 @@ class Frames:
         start = len(out)
         self._walk(first, environment, path, out)
         if len(out) == start or not self.calls.can_terminate(first):
+            return
+        if len(out) == start + 1 and not out[start][1] and self.pool.tag(rest) not in (forms.SEQUENCE, forms.CONDITION):
+            out[start] = out[start][0], self.pushes(rest, environment)
             return
         moves, out[start:] = out[start:], []
         ending = [step for step, pushes in moves if not pushes]
@@ -247,14 +256,14 @@ class Frames:
         After `a . (c -> P(x) <> Q)` the state is then P's or Q's own, rather than one more that acts like it.
         """
         pool = self.pool
-        kind, tag, operands = pool.parts(term)
-        if kind > BINDER and tag == forms.SEQUENCE and most > 1:
-            first, rest = self._split(term, operands)
-            kind, tag, _ = pool.parts(first)
-            if kind > BINDER and tag in (forms.CONDITION, forms.SEQUENCE):
+        tag = pool.tag(term)
+        operands = pool.arguments(term) if tag == forms.CONDITION else ()
+        if tag == forms.SEQUENCE and most > 1:
+            first, rest = self._split(term)
+            if pool.tag(first) in (forms.CONDITION, forms.SEQUENCE):
                 following = self.pushes(rest, environment) if self.calls.can_terminate(first) else ()
                 return [(c, _followed(pushes, following)) for c, pushes in self._cases(first, environment, most)]
-        elif kind > BINDER and tag == forms.CONDITION and most > 1 and (len(operands) == 3 or not self.timed):
+        elif tag == forms.CONDITION and most > 1 and (len(operands) == 3 or not self.timed):
             simplifier = self.context.simplifier
             condition = simplifier.simplify(pool.substitute(operands[0], environment))
             branches = (*operands[1:], self.deadlock.term)
@@ -356,9 +365,7 @@ class Frames:
                 self._walk(operand, environment, so_far, moves)
                 for step, following in moves:
                     if pushes and following:
-                        notes = [
-                            "`|` can join processes of which at most one goes on afterwards; use `||` with `comm` and `allow`"
-                        ]
+                        notes = ["at most one side of `|` can go on afterwards; use `||` with `comm` and `allow`"]
                         raise self.context.refusal("unsupported-operator", term, notes, operator="|")
                     times = () if step.time == NO_TERM else (step.time,)
                     partial.append(
@@ -379,7 +386,11 @@ class Frames:
             carriers = {pool.variable(f"{pool.name(v)}@carried", pool.sort(v)): v for v in step.variables}
             step.updates = carriers
             for result in composer.apply(self.calls.model.operator(number), [step], term):
-                fixed = [self.context.equal(carriers[c], value) for c, value in result.updates.items() if value != carriers[c]]
+                fixed = [
+                    self.context.equal(carriers[c], value)
+                    for c, value in result.updates.items()
+                    if value != carriers[c]
+                ]
                 kept = Step(step.variables, (*result.conjuncts, *fixed), result.actions, {}, step.origin, result.time)
                 out.append((kept, self._wrapped(pushes, term)))
 

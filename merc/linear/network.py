@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from merc._core.lattice import PROCESS
-from merc._core.pool import BINDER, FALSE, TRUE
+from merc._core.pool import FALSE, TRUE
 from merc.alphabets.labels import Labels, Summary
 from merc.errors import LimitError
 from merc.limits import MAX_COMPONENTS
@@ -51,20 +51,20 @@ class Structure:
 
     def _add(self, term: int, environment: Environment, name: str, parts: list[Tree]) -> None:
         model = self.context.model
-        kind, tag, operands = self.pool.parts(term)
+        tag, operands = self.pool.tag(term), self.pool.arguments(term)
         if self.calls.is_call(term):
             name = model.process_name(model.callee(term))
             if model.callee(term) in self._networks:
                 self._unfold(term, environment, name, parts)
                 return
-        elif kind > BINDER and tag == forms.OPERATOR:
+        elif tag == forms.OPERATOR:
             parts.append(Operated(model.operator(operands[0]), self._tree(operands[1], environment, name), term))
             return
-        elif kind > BINDER and tag == forms.PARALLEL:
+        elif tag == forms.PARALLEL:
             for operand in operands:
                 self._add(operand, environment, name, parts)
             return
-        elif kind > BINDER and tag in (forms.CONDITION, forms.CHOICE) and self._leads_to_parallel(term):
+        elif tag in (forms.CONDITION, forms.CHOICE) and self._leads_to_parallel(term):
             branches = list(self._branches(term, environment)) or [self.pool.form(forms.DELTA, (), PROCESS)]
             if len(branches) == 1 and branches[0] != term:
                 self._add(branches[0], environment, name, parts)
@@ -94,14 +94,14 @@ class Structure:
 
     def _branches(self, term: int, environment: Environment) -> Iterator[int]:
         """The alternatives that closed conditions leave."""
-        kind, tag, operands = self.pool.parts(term)
+        tag, operands = self.pool.tag(term), self.pool.arguments(term)
         truth = None
-        if kind > BINDER and tag == forms.CONDITION:
+        if tag == forms.CONDITION:
             condition = self.pool.substitute(operands[0], environment)
             if self.pool.is_closed(condition):
                 model = self.context.model
                 truth = self.context.machine.value(condition, lambda: (model.source, model.locate(term)))
-        if truth in (TRUE, FALSE) or (kind > BINDER and tag == forms.CHOICE):
+        if truth in (TRUE, FALSE) or tag == forms.CHOICE:
             for branch in operands if truth is None else operands[1:2] if truth == TRUE else operands[2:]:
                 yield from self._branches(branch, environment)
         else:

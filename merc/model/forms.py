@@ -29,7 +29,7 @@ from merc._core.pool import TUPLE
 ) = range(TUPLE + 1, TUPLE + 19)
 
 _FORMULA_OPERATORS = """
-    true false ! - + => || && factor scaled box diamond forall exists inf sup sum mu nu eqinf eqninf condsm condeq delay yaled
-    alternatives path star repeat timed multi_action tau
+    true false ! - + => || && factor scaled box diamond forall exists inf sup sum mu nu
+    eqinf eqninf condsm condeq delay yaled alternatives path star repeat timed multi_action tau
 """
 FORMULA_TAGS = {name: tag for tag, name in enumerate(_FORMULA_OPERATORS.split(), _FIRST_FORMULA_TAG)}

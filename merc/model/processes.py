@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from merc._core.lattice import PROCESS
-from merc._core.pool import BINDER, FORM, NO_TERM, Pool
+from merc._core.pool import NO_TERM, Pool
 from merc.model import forms
 from merc.model.data import Data
 from merc.source import Source, Span
@@ -54,7 +54,8 @@ class Processes:
 
     def callee(self, term: int) -> int:
         """The process that a term calls, or NO_TERM if it is no call."""
-        kind, tag, operands = self.pool.parts(term)
-        if kind == FORM and tag == forms.ASSIGNMENT_CALL:
-            return self.pool.head(operands[-1])
-        return self.pool.head(term) if kind < BINDER and self.pool.sort(term) == PROCESS else NO_TERM
+        pool = self.data.pool
+        tag = pool.tag(term)
+        if tag == forms.ASSIGNMENT_CALL:
+            return pool.head(pool.argument(term, -1))
+        return pool.head(term) if tag < 0 and pool.sort(term) == PROCESS else NO_TERM

@@ -153,7 +153,7 @@ class TermPrinter:
             is_curried = pool.kind(first) == APPLICATION and pool.kind(pool.head(first)) != SYMBOL
             if name[0] == "@" or not (self.exact and (is_curried or pool.head(first) in self._overloaded)):
                 return self._texts.get(first) or self._remember(first)
-        elif name == "!" and pool.name(first) == "==" and pool.kind(first) == APPLICATION:
+        elif name == "!" and not self.internal and pool.name(first) == "==" and pool.kind(first) == APPLICATION:
             level, left, right = INFIX["!="]
             a, b = pool.arguments(first)
             return f"{text(a, left)} != {text(b, right)}", level
@@ -170,7 +170,7 @@ class TermPrinter:
         pool = self.pool
         level, left, right = INFIX[name]
         to_the_left = left == level
-        parts = []
+        parts: list[str] = []
         while True:
             a, b = pool.arguments(term)
             parts += (self.text(b, right), name) if to_the_left else (self.text(a, left), name)

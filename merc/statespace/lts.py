@@ -24,7 +24,7 @@ TERMINATE = "Terminate"
 def _array(column: Column) -> NDArray[np.int32]:
     import numpy as np  # takes longer than exploring a small model, and the command needs none of it
 
-    return np.frombuffer(column, dtype=np.int32) if len(column) else np.zeros(0, np.int32)
+    return np.asarray(column, dtype=np.int32)
 
 
 class LTS:
@@ -87,7 +87,9 @@ class LTS:
         from fractions import Fraction
 
         totals = [sum(weight for _, weight in weights) for weights in self._weights]
-        return tuple(tuple((s, Fraction(w, total)) for s, w in weights) for weights, total in zip(self._weights, totals))
+        return tuple(
+            tuple((s, Fraction(w, total)) for s, w in weights) for weights, total in zip(self._weights, totals)
+        )
 
     @property
     def source(self) -> NDArray[np.int32]:

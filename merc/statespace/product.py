@@ -54,9 +54,9 @@ class Product:
         components = [self._component(number, system) for number, system in enumerate(self.systems, 1)]
         is_named = any(TERMINATE in (*names, result) for operator in self.operators for names, result in operator.items)
         leaves, ends = [], []
-        for _, steps in components:
-            ends.append(steps.pop(TERMINATE, None) if not is_named else None)
-            leaves.append(list(steps.values()))
+        for _, by_label in components:
+            ends.append(by_label.pop(TERMINATE, None) if not is_named else None)
+            leaves.append(list(by_label.values()))
         tree: Tree = Parallel(list(range(len(leaves))))
         for operator in self.operators:
             tree = Operated(operator, tree)

@@ -44,7 +44,13 @@ class Summand(NamedTuple):
 
 
 class Search:
-    def __init__(self, linear: Linear, progress: Progress | None = None, hints: Hints | None = None, max_rewrites: int = MAX_REWRITE_STEPS) -> None:
+    def __init__(
+        self,
+        linear: Linear,
+        progress: Progress | None = None,
+        hints: Hints | None = None,
+        max_rewrites: int = MAX_REWRITE_STEPS,
+    ) -> None:
         self.linear = linear
         self.pool = linear.pool
         self.hints = hints or {}

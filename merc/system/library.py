@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import APPLICATION, BUILTIN, Pool
+from merc._core.pool import BUILTIN, Pool
 from merc.check.builtins import Builtins
 from merc.model.data import Data, Equation, sorts_within
+from merc.model.logic import root_symbol
 from merc.system.groups import Group, bundled_template
 from merc.system.structs import COMPARISONS, Struct
 
@@ -20,13 +21,6 @@ class Assembly(NamedTuple):
     sorts: list[int]
     symbols: list[int]
     equations: list[Equation]
-
-
-def root_symbol(pool: Pool, term: int) -> int:
-    """The f of f(x)(y)."""
-    while pool.kind(term) == APPLICATION:
-        term = pool.head(term)
-    return term
 
 
 class Library:

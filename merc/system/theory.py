@@ -52,7 +52,9 @@ class Theory:
         if symbol in pool.leaves([right for _, _, right in own]):
             from merc.system.laziness import with_conditionals_inlined
 
-            own = [(c, left, with_conditionals_inlined(pool, right, symbol, self.user_equations)) for c, left, right in own]
+            own = [
+                (c, left, with_conditionals_inlined(pool, right, symbol, self.user_equations)) for c, left, right in own
+            ]
         return own
 
     def alternatives(self, sort: int) -> Alternatives:
@@ -122,6 +124,8 @@ class Theory:
         variables = [pool.variable(f"x@{i}", part) for i, part in enumerate(pool.sorts.domain(sort))]
         body = images[-1]
         for point, image in reversed(list(zip(points[:-1], images))):
-            here = conjunction(pool, [pool.call("==", BOOL, variable, value) for variable, value in zip(variables, point)])
+            here = conjunction(
+                pool, [pool.call("==", BOOL, variable, value) for variable, value in zip(variables, point)]
+            )
             body = pool.call("if", pool.sort(image), here, image, body)
         return pool.bind(LAMBDA, variables, body)
