@@ -129,7 +129,7 @@ def value(data, scope):
 
 def apply_operator(kind, rules, actions):
     """The multi-action that comes out, or None."""
-    listed = {names: result for names, result in rules}
+    listed = dict(rules)
     if kind == "allow":
         return actions if not actions or tuple(sorted(a[0] for a in actions)) in listed else None
     if kind == "block":

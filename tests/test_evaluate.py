@@ -28,6 +28,10 @@ eqn  partial(0) = 1;
      curried(n)(m) = n + m;
      sign(-1) = -1;
      size({}) = 0;
+map  field: Nat -> Tree -> Int;
+var  t: Tree; i: Int;
+eqn  field(0)(node(t, i)) = i;
+     field(1)(t) = 9;
 """)
 
 VALUES = {
@@ -40,6 +44,7 @@ VALUES = {
     "counted(5)": "5",
     "curried(1)(2)": "3",
     "sign(-1)": "-1",
+    "[field(0)(node(leaf, 4)), field(1)(node(leaf, 4))]": "[4, 9]",
     "size({})": "0",
     "if(true, 1, endless(0))": "1",
     "false && endless(0) == 0": "false",

@@ -116,7 +116,7 @@ def test_memory_stays_flat(examples):
 def test_a_failed_allocation_is_a_memory_error():
     program = """if True:
         import merc, resource
-        specification = merc.loads("act a; proc P(m, n: Nat) = (m >= n mod 1) -> a . P(m + n, n + 1) + (m == 7) -> a . P(); init P(0, 0);")
+        specification = merc.loads("act a; proc P(n: Nat) = a . P(n + 1) + (n == 7) -> tau . P(); init P(0);")
         merc.explore(specification, max_states=10)
         size = int(open("/proc/self/statm").read().split()[0]) * 4096
         resource.setrlimit(resource.RLIMIT_AS, (size + (100 << 20),) * 2)

@@ -33,19 +33,46 @@ TRACES = {
     "own Terminate": ("act Terminate; init Terminate;", {"Terminate Terminate1"}),
     "own P": ("act P; proc Q = P . Q; init Q;", {"P P P P"}),
     "call before more": (A + "proc T(n: Nat) = r(n); P = T(1) . a . T(2) . P; init P;", {"r(1) a r(2) r(1)"}),
-    "same variable twice": (A + "proc T(n: Nat) = r(n) . r(n); P(n: Nat) = T(n + 1) . s(n); init P(0);", {"r(1) r(1) s(0) Terminate"}),
-    "shadowed by sum": (A + "proc P(x: Bool) = u(x) . sum x: Bool . x -> v(x) . P(); init P(false);", {"u(false) v(true) u(true) v(true)"}),
-    "no capture": (A + "proc P(x: Bool) = u(exists y: Bool . y != x && y) . delta; init sum y: Bool . y -> P(y);", {"u(false)"}),
-    "changed data before more": (A + "proc P(n: Nat) = (n < 2) -> a . P(n + 1) . r(n) <> b; init P(0);", {"a a b r(1)"}),
-    "stack": (A + "proc C = a . C . b + c; init C;", {"c Terminate", "a c b Terminate", "a a c b", "a a a a", "a a a c"}),
-    "family": (A + "proc F(i: Nat) = (i < 2) -> (r(i) || F(i + 1)) <> delta; init allow({r}, F(0));", {"r(0) r(1)", "r(1) r(0)"}),
+    "same variable twice": (
+        A + "proc T(n: Nat) = r(n) . r(n); P(n: Nat) = T(n + 1) . s(n); init P(0);",
+        {"r(1) r(1) s(0) Terminate"},
+    ),
+    "shadowed by sum": (
+        A + "proc P(x: Bool) = u(x) . sum x: Bool . x -> v(x) . P(); init P(false);",
+        {"u(false) v(true) u(true) v(true)"},
+    ),
+    "no capture": (
+        A + "proc P(x: Bool) = u(exists y: Bool . y != x && y) . delta; init sum y: Bool . y -> P(y);",
+        {"u(false)"},
+    ),
+    "changed data before more": (
+        A + "proc P(n: Nat) = (n < 2) -> a . P(n + 1) . r(n) <> b; init P(0);",
+        {"a a b r(1)"},
+    ),
+    "stack": (
+        A + "proc C = a . C . b + c; init C;",
+        {"c Terminate", "a c b Terminate", "a a c b", "a a a a", "a a a c"},
+    ),
+    "family": (
+        A + "proc F(i: Nat) = (i < 2) -> (r(i) || F(i + 1)) <> delta; init allow({r}, F(0));",
+        {"r(0) r(1)", "r(1) r(0)"},
+    ),
     "operator inside": (A + "init a . hide({b}, b . c) . b;", {"a tau c b"}),
     "recursion through hide": (A + "proc P = a . hide({a}, P); init P;", {"a tau tau tau"}),
     "recursion through rename": (A + "proc P = a . rename({a -> b}, P); init P;", {"a b b b"}),
-    "comm inside fixes a sum": (A + "init a . sum n: Nat . comm({r|s -> t}, block({a}, (n < 1) -> r(n)|s(0))) . r(n);", {"a t(0) r(0) Terminate"}),
+    "comm inside fixes a sum": (
+        A + "init a . sum n: Nat . comm({r|s -> t}, block({a}, (n < 1) -> r(n)|s(0))) . r(n);",
+        {"a t(0) r(0) Terminate"},
+    ),
     "sync of processes": (A + "init (a . b) | c;", {"a|c b Terminate"}),
-    "value passing": (A + "init allow({t, u}, comm({r|s -> t}, s(7) || sum n: Nat . r(n) . u(n > 5)));", {"t(7) u(true) Terminate"}),
-    "rename to a new sort": ("act a: Nat; a: Bool; b: Nat; init rename({a -> b}, a(1) . a(true));", {"b(1) b(true) Terminate"}),
+    "value passing": (
+        A + "init allow({t, u}, comm({r|s -> t}, s(7) || sum n: Nat . r(n) . u(n > 5)));",
+        {"t(7) u(true) Terminate"},
+    ),
+    "rename to a new sort": (
+        "act a: Nat; a: Bool; b: Nat; init rename({a -> b}, a(1) . a(true));",
+        {"b(1) b(true) Terminate"},
+    ),
     "overload keeps its sort": (
         "map f: Nat -> Bool; f: Int -> Bool; var n: Nat; i: Int; eqn f(n) = true; f(i) = false; act a: Bool;"
         "proc P(i: Int) = sum n: Nat . (n < 1) -> a(f(i + n)) . delta; init P(1);",
@@ -56,7 +83,10 @@ TRACES = {
         "proc P(l: List(K)) = a(f(l, k)) . delta + sum m: K . false -> a(true) . P(m |> l); init P([]);",
         {"a(true)"},
     ),
-    "empty list keeps its sort": ("act a: List(Nat); a: List(Bool); proc P(l: List(Nat)) = a(l); init P([]);", {"a([]) Terminate"}),
+    "empty list keeps its sort": (
+        "act a: List(Nat); a: List(Bool); proc P(l: List(Nat)) = a(l); init P([]);",
+        {"a([]) Terminate"},
+    ),
     "open recursion": (
         "sort T = struct z?isZ | n(p: T); map h: T -> Nat; var t: T; eqn h(t) = if(isZ(t), 0, 1 + h(p(t))); act a;"
         "proc P(t: T) = (h(n(t)) < 3) -> a . P(n(t)); init P(z);",
@@ -72,7 +102,7 @@ TRACES = {
         A + "proc P = a . P . Q + b; Q = dist x: Bool[if(x, 1, 0)] . u(x); init P;",
         {"b Terminate", "a b u(true) Terminate", "a a b u(true)", "a a a a", "a a a b"},
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", TRACES)

@@ -163,7 +163,8 @@ cdef int without_offset(Pool pool, int term, double* offset) except -1:
     while pool.nodes[term].kind == APPLICATION:
         operation = operation_of(pool, pool.nodes[term].head)
         last = argument_at(pool, term, pool.nodes[term].arity - 1)
-        if (operation == ADD or operation == SUBTRACT) and is_small(pool, last) and abs(pool.nodes[last].value) < 1 << 32:
+        is_offset = is_small(pool, last) and abs(pool.nodes[last].value) < 1 << 32
+        if (operation == ADD or operation == SUBTRACT) and is_offset:
             offset[0] += pool.nodes[last].value if operation == ADD else -pool.nodes[last].value
         elif operation == SUCC or operation == PRED:
             offset[0] += 1 if operation == SUCC else -1

@@ -2,8 +2,8 @@ cimport cython
 from libc.math cimport INFINITY, ceil, floor
 
 from merc._core.arithmetic cimport (
-    ABS, ADD, AND, AT_MOST, CAST, EQUAL, CHOICE, LESS, MULTIPLY, NEGATE, NOT, NOT_LESS, OR, PRED, SUBTRACT, SUCC, compute,
-    interval_of,
+    ABS, ADD, AND, AT_MOST, CAST, CHOICE, EQUAL, LESS, MULTIPLY, NEGATE, NOT, NOT_LESS, OR, PRED, SUBTRACT, SUCC,
+    compute, interval_of,
 )
 from merc._core.guard cimport descend
 from merc._core.lattice cimport INT, NAT, POS, REAL, is_numeric
@@ -184,7 +184,9 @@ cdef class Enumerator(Rewriter):
             bounds.high = min(bounds.high, bounds.low + 2 * reach)
         return self.explore_range(search, rest, variable, condition, depth, bounds)
 
-    cdef int explore_range(self, Search search, list rest, int variable, int condition, int depth, Interval bounds) except -1:
+    cdef int explore_range(
+        self, Search search, list rest, int variable, int condition, int depth, Interval bounds
+    ) except -1:
         """A long range is halved, since the bounds of `n < 3 || n == 1000000` only narrow within a half."""
         cdef int64_t value
         cdef Interval half
@@ -269,7 +271,7 @@ cdef class Enumerator(Rewriter):
 
     cdef list points(self, int condition, int variable, bint holds):
         """Terms among which the variable is if the condition's truth is `holds`, last first; None if unknown."""
-        cdef int side, own, other, operation = self.operation(condition)
+        cdef int side, own, other, third, operation = self.operation(condition)
         if condition == variable:
             return [TRUE if holds else FALSE]
         if not self.pool.nodes[condition].flags & OPEN or not CHOICE <= operation <= EQUAL:
@@ -280,14 +282,17 @@ cdef class Enumerator(Rewriter):
             return self.points(own, variable, not holds)
         other = argument_at(self.pool, condition, 1)
         if operation == CHOICE:
+            third = argument_at(self.pool, condition, 2)
             return united(
                 fewer(self.points(own, variable, True), self.points(other, variable, holds)),
-                fewer(self.points(own, variable, False), self.points(argument_at(self.pool, condition, 2), variable, holds)),
+                fewer(self.points(own, variable, False), self.points(third, variable, holds)),
             )
         if operation != EQUAL:
             found = self.points(own, variable, holds)
             if (operation == AND) == holds:
-                return found if found is not None and len(found) <= 1 else fewer(found, self.points(other, variable, holds))
+                if found is not None and len(found) <= 1:
+                    return found
+                return fewer(found, self.points(other, variable, holds))
             return None if found is None else united(found, self.points(other, variable, holds))
         for side in range(2 if holds else 0):
             own, other = argument_at(self.pool, condition, side), argument_at(self.pool, condition, 1 - side)
@@ -307,7 +312,9 @@ cdef class Enumerator(Rewriter):
         cdef int a, b, operation = self.operation(condition)
         cdef Interval first, second
         cdef double gap
-        if not self.pool.nodes[condition].flags & OPEN or not (CHOICE <= operation <= EQUAL or LESS <= operation <= NOT_LESS):
+        if not self.pool.nodes[condition].flags & OPEN:
+            return window
+        if not (CHOICE <= operation <= EQUAL or LESS <= operation <= NOT_LESS):
             return window
         descend(self.floor)
         a = argument_at(self.pool, condition, 0)

@@ -72,7 +72,7 @@ cdef class Explorer:
             self.add_reader(positions, terms)
         for number, s in enumerate(summands):
             written = [positions[parameter] for parameter in s.updates]
-            summand.guards = self.store([item for parameter, value in s.guards for item in (positions[parameter], value)])
+            summand.guards = self.store([item for p, value in s.guards for item in (positions[p], value)])
             summand.written, summand.values = self.store(written), self.store(s.updates.values())
             summand.chunks = self.store({position // self.width for position in written})
             summand.mask = self.store(memoryview(s.mask.to_bytes(4 * words, "little")).cast("i") if words else ())
@@ -187,7 +187,7 @@ cdef class Explorer:
 
     cdef int try_summand(self, int number) except -1:
         cdef Summand* summand = self.summands + number
-        cdef int i, truth, offset
+        cdef int _, truth, offset
         self.current = number
         if summand.test != NO_TERM:
             truth = self.lookup(summand.test_reader)
@@ -200,7 +200,7 @@ cdef class Explorer:
         if offset < 0:
             offset = self.remember(number, self.evaluate_summand(number))
         offset += 1
-        for i in range(self.outcomes.data[offset - 1]):
+        for _ in range(self.outcomes.data[offset - 1]):
             push(&self.enabled, number)
             push(&self.enabled, offset)
             push(&self.enabled, self.enabled.size + 1)
@@ -243,7 +243,7 @@ cdef class Explorer:
         cdef Enumerator rewriter = self.rewriter
         cdef int term, offset = self.outcomes.size
         cdef Py_ssize_t i, trail
-        cdef tuple variables, draws, solution
+        cdef tuple variables, draws, solution, outcome
         variables, draws, possible = self.bound[number]
         self.prepare(number)
         if variables:
@@ -272,9 +272,9 @@ cdef class Explorer:
                 if drawn is None:
                     drawn = self.supports[draws, term] = dict.fromkeys(rewriter.solutions(draws, possible))
                 push(&self.outcomes, len(drawn))
-                for solution in drawn:
+                for outcome in drawn:
                     for i in range(len(draws)):
-                        rewriter.bind(draws[i], solution[i])
+                        rewriter.bind(draws[i], outcome[i])
                     self.push_values(summand, rewriter.evaluate(summand.density))
             rewriter.unbind(trail)
         return offset
@@ -290,12 +290,14 @@ cdef class Explorer:
 
     cdef int load_state(self, int state) except -1:
         cdef int i
+        cdef int* chunk
         memcpy(self.roots.data, vector_at(self.states, state), self.chunk_count * sizeof(int))
         for i in range(self.chunk_count):
             if self.width == 1:
                 self.values.data[i] = self.roots.data[i]
             else:
-                memcpy(self.values.data + i * self.width, vector_at(self.chunks, self.roots.data[i]), self.width * sizeof(int))
+                chunk = vector_at(self.chunks, self.roots.data[i])
+                memcpy(self.values.data + i * self.width, chunk, self.width * sizeof(int))
         return 0
 
     cdef int apply(self, Summand* summand, int offset) except -1:
@@ -358,7 +360,9 @@ cdef class Explorer:
             first += 3
             if label != NO_LABEL and overlap(mask, self.masks.data, words):
                 continue
-            joint = self.outcomes.data[offset] if label == NO_LABEL else self.merge_labels(label, self.outcomes.data[offset])
+            joint = self.outcomes.data[offset]
+            if label != NO_LABEL:
+                joint = self.merge_labels(label, joint)
             if summand.density != NO_TERM:
                 self.transitions.add(joint, self.distribution(summand, offset + 1))
                 continue

@@ -1,6 +1,6 @@
 cimport cython
 from libc.limits cimport INT_MAX
-from libc.stdlib cimport free
+from libc cimport stdlib
 from libc.string cimport memset
 
 from merc._core.guard cimport descend, stack_floor
@@ -30,11 +30,11 @@ cdef class Pool:
             self.symbol(name, BOOL, BUILTIN | CONSTRUCTOR | VALUE)
 
     def __dealloc__(self):
-        free(self.nodes)
-        free(self.key.data)
-        free(self.stack.data)
-        free(self.marks.data)
-        free(self.images.data)
+        stdlib.free(self.nodes)
+        stdlib.free(self.key.data)
+        stdlib.free(self.stack.data)
+        stdlib.free(self.marks.data)
+        stdlib.free(self.images.data)
 
     # Making terms
 

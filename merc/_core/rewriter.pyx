@@ -52,6 +52,10 @@ cdef inline bint is_constructed(Rewriter self, int term) noexcept:
     return flags_of(self, head_of(self.pool, term)) & VALUE
 
 
+cdef inline bint has_element(Rewriter self, int sequence) noexcept:
+    return is_constructed(self, sequence) and self.pool.nodes[sequence].arity
+
+
 @cython.final
 cdef class Ranked:
     """Lets Python sort closed terms by Rewriter.order."""
@@ -133,7 +137,8 @@ cdef class Rewriter:
             reserve(&self.functions, &self.function_capacity, self.function_count + 1, sizeof(Function))
             function = self.functions + self.function_count
             memset(function, 0, sizeof(Function))
-            function.operation = operation if self.native or operation <= NOT or BEFORE <= operation <= SAME else BY_RULES
+            if self.native or operation <= NOT or BEFORE <= operation <= SAME:
+                function.operation = operation
             self.function_count += 1
             self.cells[symbol].link = self.function_count
         return self.functions + self.cells[symbol].link - 1
@@ -404,7 +409,7 @@ cdef class Rewriter:
 
     @cython.final
     cdef int apply_rules(self, int head, int branch, Py_ssize_t base, bint cautious) except -2:
-        """The normal form by the first rule that applies. If `cautious`, a rule that may apply later stops the search."""
+        """The normal form by the first rule that applies. If `cautious`, one that may yet apply ends the search."""
         cdef Py_ssize_t trail = self.trail.size
         cdef int i, position, outcome, condition, result = NO_TERM, count = self.stack.size - base
         cdef Branch leaf
@@ -419,7 +424,7 @@ cdef class Rewriter:
         for position in range(leaf.first, leaf.first + leaf.count):
             rule = self.rules.rules[self.rules.listed.data[position]]
             if rule.field >= 0:
-                if head_of(self.pool, self.stack.data[base]) == self.pool.nodes[argument_at(self.pool, rule.left, 0)].head:
+                if head_of(self.pool, self.stack.data[base]) == rule.constructor:
                     result = argument_at(self.pool, self.stack.data[base], rule.field)
                     break
             outcome = YES if head_of(self.pool, rule.left) == head and not flags_of(self, head) & OPEN else (
@@ -443,13 +448,15 @@ cdef class Rewriter:
 
     @cython.final
     cdef int match(self, int pattern, int value) except -1:
-        cdef int i, outcome, kind = self.pool.nodes[pattern].kind
+        cdef int i, part, outcome, kind = self.pool.nodes[pattern].kind
         if kind == VARIABLE:
             if cell_of(self, pattern).link != self.frame:
                 self.bind(pattern, value)
                 return YES
             pattern = self.cells[pattern].value
-            return YES if pattern == value else MAYBE if (flags_of(self, pattern) | flags_of(self, value)) & OPEN else NO
+            if pattern == value:
+                return YES
+            return MAYBE if (flags_of(self, pattern) | flags_of(self, value)) & OPEN else NO
         if not (flags_of(self, pattern) | flags_of(self, value)) & OPEN:
             return YES if pattern == value else NO
         if kind == APPLICATION and self.pool.nodes[value].kind == APPLICATION:
@@ -459,7 +466,8 @@ cdef class Rewriter:
                 outcome = self.match(self.pool.nodes[pattern].head, self.pool.nodes[value].head)
             if outcome == YES:
                 for i in range(self.pool.nodes[pattern].arity):
-                    outcome = min(outcome, self.match(argument_at(self.pool, pattern, i), argument_at(self.pool, value, i)))
+                    part = self.match(argument_at(self.pool, pattern, i), argument_at(self.pool, value, i))
+                    outcome = min(outcome, part)
                     if outcome == NO:
                         break
                 return outcome
@@ -467,20 +475,23 @@ cdef class Rewriter:
             pattern = argument_at(self.pool, pattern, 0)
             value = compute(self.pool, CAST, value, value, self.pool.nodes[pattern].sort, self.max_bits)
             return NO if value == NO_TERM else self.match(pattern, value)
-        return MAYBE if flags_of(self, value) & OPEN and not flags_of(self, head_of(self.pool, value)) & CONSTRUCTOR else NO
+        if flags_of(self, head_of(self.pool, value)) & CONSTRUCTOR:
+            return NO
+        return MAYBE if flags_of(self, value) & OPEN else NO
 
     # Native operations
 
     @cython.final
     cdef int compute_natively(self, int symbol, int operation, Py_ssize_t base) except -2:
         """NO_TERM leaves the application to the rules."""
-        cdef int a = self.stack.data[base], b = self.stack.data[self.stack.size - 1], result
+        cdef int a = self.stack.data[base], b = self.stack.data[self.stack.size - 1], result, sort
         cdef int64_t length = 0
         cdef Interval gap
         if operation >= ADD:
             if self.pool.nodes[a].kind != NUMBER or self.pool.nodes[b].kind != NUMBER:
                 return NO_TERM
-            result = compute(self.pool, operation, a, b, result_of(self.pool.sorts, self.pool.nodes[symbol].sort), self.max_bits)
+            sort = result_of(self.pool.sorts, self.pool.nodes[symbol].sort)
+            result = compute(self.pool, operation, a, b, sort, self.max_bits)
             if result != NO_TERM and self.pool.nodes[result].head:
                 self.spend(1 + self.pool.fraction(result)[0].bit_length() // 16)
             return result
@@ -515,7 +526,8 @@ cdef class Rewriter:
             if result == NO_TERM and not (flags_of(self, a) | flags_of(self, b)) & OPEN:
                 return self.pool.application(symbol, self.stack.data + base, 2)
             return result
-        while is_constructed(self, a) and self.pool.nodes[a].arity:
+        assert operation == LENGTH
+        while has_element(self, a):
             a = argument_at(self.pool, a, 1)
             length += 1
         self.spend(length // LONG)
@@ -530,16 +542,16 @@ cdef class Rewriter:
         cdef int rest = sequence
         cdef list spine
         if index < LONG:
-            while index and is_constructed(self, rest) and self.pool.nodes[rest].arity:
+            while index and has_element(self, rest):
                 rest = argument_at(self.pool, rest, 1)
                 index -= 1
-            return argument_at(self.pool, rest, 0) if is_constructed(self, rest) and self.pool.nodes[rest].arity else NO_TERM
+            return argument_at(self.pool, rest, 0) if has_element(self, rest) else NO_TERM
         spine = self.spines.get(sequence)
         if spine is None:
             if self.spine_cells > MAX_SPINE_CELLS:
                 self.spines, self.spine_cells = {}, 0
             spine = []
-            while is_constructed(self, rest) and self.pool.nodes[rest].arity:
+            while has_element(self, rest):
                 spine.append(argument_at(self.pool, rest, 0))
                 rest = argument_at(self.pool, rest, 1)
             self.spines[sequence] = spine
@@ -586,13 +598,14 @@ cdef class Rewriter:
         if result == NO_TERM:
             push(&self.stack, a)
             push(&self.stack, b)
-            result = self.apply_symbol(self.pool.symbol("==", self.pool.sorts.function((sort, sort), BOOL), BUILTIN), base)
+            result = self.pool.symbol("==", self.pool.sorts.function((sort, sort), BOOL), BUILTIN)
+            result = self.apply_symbol(result, base)
             self.stack.size = base
         return result
 
     @cython.final
     cdef int decide_equal(self, int a, int b) except -2:
-        cdef int i, result = TRUE, sort = self.pool.nodes[a].sort
+        cdef int i, part, result = TRUE, sort = self.pool.nodes[a].sort
         cdef int[2] arguments = [a, b]
         cdef Interval gap
         if a == b or flags_of(self, a) & flags_of(self, b) & VALUE:
@@ -608,7 +621,8 @@ cdef class Rewriter:
                 return FALSE
             descend(self.floor)
             for i in range(self.pool.nodes[a].arity):
-                result = self.connect(AND, result, self.equal(argument_at(self.pool, a, i), argument_at(self.pool, b, i)))
+                part = self.equal(argument_at(self.pool, a, i), argument_at(self.pool, b, i))
+                result = self.connect(AND, result, part)
                 if result == FALSE:
                     break
             return result

@@ -11,7 +11,8 @@ cdef struct Rule:
     int condition
     int left
     int right
-    int field        # for a rule f(c(x0, ..., xn)) = xi, the position i; otherwise -1
+    int constructor  # for a rule f(c(x0, ..., xn)) = xi: c
+    int field        # and i; otherwise -1
 
 cdef struct Branch:
     int position     # of the argument to look at; -1 in a leaf

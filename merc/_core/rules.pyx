@@ -2,7 +2,9 @@ cimport cython
 from libc.stdlib cimport free
 
 from merc._core.memory cimport push, reserve
-from merc._core.pool cimport APPLICATION, CONSTRUCTOR, NUMBER, OPEN, TRUE, VALUE, VARIABLE, argument_at, head_of
+from merc._core.pool cimport (
+    APPLICATION, CONSTRUCTOR, NO_TERM, NUMBER, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, argument_at, head_of,
+)
 
 cdef enum:
     SCANNED = 4  # this many rules are quicker to try than to index
@@ -44,15 +46,14 @@ cdef class Rules:
         return 0
 
     cdef int add(self, int condition, int left, int right) except -1:
-        cdef int pattern, field = -1
+        cdef int pattern, constructor = NO_TERM, field = -1
         if condition == TRUE and self.pool.nodes[left].arity == 1 and self.pool.nodes[right].kind == VARIABLE:
             pattern = argument_at(self.pool, left, 0)
-            fields = self.pool.arguments(pattern)
-            is_constructed = self.pool.nodes[head_of(self.pool, pattern)].flags & CONSTRUCTOR
-            if is_constructed and fields == self.pool.free(left):
-                field = fields.index(right)
+            constructor, fields = head_of(self.pool, pattern), self.pool.arguments(pattern)
+            if self.pool.nodes[head_of(self.pool, left)].kind == SYMBOL and self.pool.flags(constructor) & CONSTRUCTOR:
+                field = fields.index(right) if fields == self.pool.free(left) else -1
         reserve(&self.rules, &self.rule_capacity, self.rule_count + 1, sizeof(Rule))
-        self.rules[self.rule_count] = Rule(condition, left, right, field)
+        self.rules[self.rule_count] = Rule(condition, left, right, constructor, field)
         self.rule_count += 1
         return self.rule_count - 1
 
@@ -66,7 +67,7 @@ cdef class Rules:
 
     cdef int build(self, list numbers, set positions) except -1:
         cdef Branch branch = Branch(-1, False, NO_BRANCH, self.listed.size, len(numbers))
-        cdef int position, pattern, child, number
+        cdef int position, pattern, head, child, number
         cdef bint by_value
         cdef int[2] edge
         cdef dict groups, best = {}
@@ -78,8 +79,9 @@ cdef class Rules:
                 by_value &= self.pool.nodes[pattern].flags & VALUE or self.pool.nodes[pattern].kind == VARIABLE
             groups, general = {}, []
             for number, pattern in zip(numbers, patterns):
-                if self.pool.nodes[pattern].kind == NUMBER or self.pool.flags(head_of(self.pool, pattern)) & CONSTRUCTOR:
-                    key = pattern if by_value else head_of(self.pool, pattern)
+                head = head_of(self.pool, pattern)
+                if self.pool.nodes[head].kind == NUMBER or self.pool.nodes[head].flags & CONSTRUCTOR:
+                    key = pattern if by_value else head
                     if key not in groups:
                         groups[key] = general.copy()
                     groups[key].append(number)

@@ -173,7 +173,8 @@ cdef class Simplifier:
             return True
         for i in range(self.pool.nodes[term].arity):
             argument = argument_at(self.pool, term, i)
-            is_known = not self.pool.nodes[argument].flags & OPEN or self.pool.flags(head_of(self.pool, argument)) & CONSTRUCTOR
+            is_known = not self.pool.nodes[argument].flags & OPEN
+            is_known |= self.pool.nodes[head_of(self.pool, argument)].flags & CONSTRUCTOR != 0
             some_known |= is_known
             if self.pool.nodes[head].flags & BUILTIN and not is_known:
                 return False

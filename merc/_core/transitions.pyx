@@ -100,7 +100,8 @@ cdef class Transitions:
             resize(&scratch.items, 2 * count)
             pairs = <int64_t*>scratch.items.data
             for i in range(count):
-                pairs[i] = <int64_t>self.label.items.data[start + i] << 32 | <unsigned int>self.target.items.data[start + i]
+                pairs[i] = <int64_t>self.label.items.data[start + i] << 32
+                pairs[i] |= <unsigned int>self.target.items.data[start + i]
             qsort(pairs, count, sizeof(int64_t), compare)
             self.label.items.size = self.target.items.size = start
             for i in range(count):
