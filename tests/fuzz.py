@@ -19,9 +19,9 @@ from operational import Generator, specification_text
 
 import merc
 
-SLOW = 60  # seconds for one input
-PIECES = b"""( ) [ ] { } , ; : . + - * | || -> <> @ == < && ! # |> ++ 0 1 4294967296 18446744073709551616 true x tau delta
-    sum dist lambda forall exists whr end if in div Nat Real List Set Bag struct " / null \\ \xff \x00""".split()
+SLOW = 20  # seconds for one input
+PIECES = b"""( ) [ ] { } , ; : . + - * | || -> <> @ == < && ! # |> ++ 0 1 4294967296 18446744073709551616
+    true x tau delta sum dist lambda forall exists whr end if in div Nat Real List Set Bag struct " / null \\ \xff \x00""".split()
 
 
 class Unreadable(Exception):
