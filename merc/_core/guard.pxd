@@ -1,9 +1,16 @@
 # Keeps recursive and long-running kernels from crashing or freezing their process.
 
 # Cython adds a traceback entry for each C frame that an exception leaves: gigabytes when the large stack overflows.
+# Its handlers need one entry, so only the first is kept.
 cdef extern from *:
     """
-    #define PyTraceBack_Here(frame) ((void)0)
+    static inline int merc_first_traceback_entry(PyFrameObject *frame) {
+        PyObject *type, *value, *traceback;
+        PyErr_Fetch(&type, &value, &traceback);
+        PyErr_Restore(type, value, traceback);
+        return traceback ? 0 : PyTraceBack_Here(frame);
+    }
+    #define PyTraceBack_Here merc_first_traceback_entry
     """
 
 # The lowest stack address that a kernel may use in this thread.

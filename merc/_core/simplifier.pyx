@@ -171,7 +171,8 @@ cdef class Simplifier:
             return False
         if operation == EQUAL or operation == DIFFERENT or operation >= LESS or self.pool.nodes[head].kind == BINDER:
             return True
-        for i in range(self.pool.nodes[term].arity):
+        # `x in [e]` becomes `x == e`, which can fix a sum variable.
+        for i in range(self.pool.name(head) == "in", self.pool.nodes[term].arity):
             argument = argument_at(self.pool, term, i)
             is_known = not self.pool.nodes[argument].flags & OPEN
             is_known |= self.pool.nodes[head_of(self.pool, argument)].flags & CONSTRUCTOR != 0

@@ -17,7 +17,6 @@ from merc.formats.lps_text import ProcessPrinter
 from merc.limits import MAX_TEXT
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation, Variant
 from merc.model.linear import Linear, Step
-from merc.model.term_text import TermPrinter
 from merc.source import Source
 from merc.syntax.parser import keywords
 
@@ -26,7 +25,6 @@ _CONTAINERS = {name: kind for kind, name in symbols.CONTAINERS.items()}
 _BINDERS = {name: tag for tag, name in symbols.BINDERS.items()}
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9']*")
 _ITEM_COST = 16  # of going through an item of a list, in characters; lists share their tails
-_LONG_TEXT = 4096
 
 
 def lps_as_text(content: bytes, source: Source) -> str:
@@ -397,16 +395,6 @@ def _action_label(sorts: _Sorts, aterm: int) -> int:
     return sorts.data.pool.symbol(stream.name(name), sort)
 
 
-class _SparingPrinter(TermPrinter):
-    """Remembering the text of every level of a deep term would take quadratic memory."""
-
-    def _remember(self, term: int) -> tuple[str, int]:
-        found = super()._remember(term)
-        if len(found[0]) > _LONG_TEXT and self.pool.arguments(term):
-            del self._texts[term]
-        return found
-
-
 class _Document:
     """Takes the stream's outputs in their order."""
 
@@ -437,9 +425,7 @@ class _Document:
         self.data.equations = [self._equation(aterm) for aterm in self._equations]
         terms = [*linear.terms(), *(term for equation in self.data.equations for term in equation[:3])]
         definitions = "".join(self.terms.builtins.define_stand_ins(terms))
-        printer = ProcessPrinter(linear)
-        printer.terms = _SparingPrinter(self.data, exact=True, actions=self.actions)
-        return printer.document() + (definitions and f"\n{definitions}")
+        return ProcessPrinter(linear).document() + (definitions and f"\n{definitions}")
 
     def _equation(self, aterm: int) -> Equation:
         _, condition, left, right = self.stream.parts(aterm, "DataEqn", 4)  # the text declares the variables it uses

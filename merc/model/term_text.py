@@ -18,6 +18,7 @@ from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 # The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
+MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
 _NUMERIC = ("Pos", "Nat", "Int", "Real")
 _WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
@@ -110,7 +111,8 @@ class TermPrinter:
                 else self.text(arguments[-1], precedence.BINDER)
             )
             found = f"{_QUANTIFIERS[head]} {self.declarations(arguments[:-1])}. {body}", precedence.BINDER
-        self._texts[term] = found
+        if len(found[0]) <= MAX_REMEMBERED or not arguments:
+            self._texts[term] = found
         return found
 
     def _variable(self, variable: int) -> str:
