@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from merc._core.pool import NO_TERM
+from merc.api.notebook import listing
 from merc.api.terms import Action, Term, Terms, Variable
 from merc.formats.lps_text import ProcessPrinter
 from merc.limits import guarded
@@ -77,3 +78,6 @@ class Summand:
 
     def __repr__(self) -> str:
         return f"<Summand {self}>"
+
+    def _repr_markdown_(self) -> str:
+        return listing("Summand", str(self))

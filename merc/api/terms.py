@@ -10,7 +10,7 @@ from merc._core.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER,
 from merc.limits import guarded
 from merc.model.data import Data
 from merc.model.sort_text import sort_text
-from merc.model.term_text import TermPrinter
+from merc.model.term_text import _WIDENINGS, TermPrinter
 from merc.source import Source
 
 if TYPE_CHECKING:
@@ -52,6 +52,14 @@ class Term:
     @property
     def free_variables(self) -> tuple[Variable, ...]:
         return self._terms.variables(guarded(lambda: self._terms.pool.free(self._term), self._terms.source))
+
+    @property
+    def unwidened(self) -> Term:
+        """This term without the widenings around it, such as `Pos2Nat`, which `str()` does not show."""
+        term = self
+        while isinstance(term, Application) and term.name in _WIDENINGS:
+            term = term.arguments[0]
+        return term
 
     def walk(self) -> Iterator[Term]:
         """This term and its distinct subterms, outer ones first."""
