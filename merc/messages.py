@@ -74,6 +74,7 @@ ERRORS = {
     "bad-manifest": "this is not a valid manifest: {reason}",
     "not-combinable": "state space {number} cannot be combined, since {reason}",
     "output-is-input": "the output would overwrite the input",
+    "foreign-file": "this file is in the way, and is not part of a network that merc stored",
     "unknown-format": "the name must end in {suffixes}",
     # Limits
     "size-limit": "the input is larger than the limit of {limit} MB",
@@ -84,6 +85,7 @@ ERRORS = {
     "enumeration-limit": "`{variable}` has more than the limit of {limit:,} values to try, or no bound",
     "summand-limit": "this composition has more than the limit of {limit:,} summands",
     "component-limit": "there are more than the limit of {limit:,} parallel components",
+    "transition-limit": "in one state, the components can act together in more than the limit of {limit:,} ways",
     "state-limit": "the state space has more than the limit of {limit:,} states",
     "out-of-memory": "there is not enough memory",
 }

@@ -28,6 +28,7 @@ def test_arrays():
 def test_termination_is_no_deadlock():
     assert explore("act a; init a;").trace_to_deadlock() is None
     assert explore("act a; init a + a . a . delta;").trace_to_deadlock() == ("a", "a")
+    assert explore("act Terminate; init Terminate;").trace_to_deadlock() is None
     assert explore("init delta;").trace_to_deadlock() == ()
     assert explore("init delta;").labels == ()
 
@@ -234,3 +235,19 @@ def test_time_and_probability_are_not_compositional(text):
     with pytest.raises(merc.LinearisationError) as caught:
         merc.linearise_compositional(merc.loads(text))
     assert caught.value.diagnostics[0].column > len("act a; init")
+
+
+def test_storing_a_network_replaces_only_an_earlier_one(tmp_path):
+    network = merc.linearise_compositional(merc.loads(NETWORK))
+    (tmp_path / "manifest.json").write_text("{}")
+    with pytest.raises(merc.Error, match="in the way"):
+        network.write(tmp_path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("manifest.json", "{}")]
+    for _ in range(2):
+        network.write(tmp_path / "parts")
+    assert len(list((tmp_path / "parts").iterdir())) == 3
+
+
+def test_too_many_ways_to_act_together_are_refused():
+    with pytest.raises(merc.LimitError, match="`allow`"):
+        explore("act a: Nat; proc P(n: Nat) = a(n) . P(); init " + " || ".join(f"P({n})" for n in range(40)) + ";")

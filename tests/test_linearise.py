@@ -222,3 +222,13 @@ def test_the_same_input_gives_the_same_bytes(examples):
     outputs = {subprocess.check_output(command, env={"PYTHONHASHSEED": seed}) for seed in "123"}
     specification = merc.load(examples / "philosophers.mcrl2")
     assert outputs == {str(merc.linearise(specification)).encode() for _ in range(2)}
+
+
+def test_a_process_has_the_same_states_however_it_is_entered():
+    text = A + "proc S(x: Bool) = u(x) . (a + b . S(x)); P = S(true) . S(false) . P; init P;"
+    assert merc.explore(merc.linearise(merc.loads(text))).states == 4
+
+
+def test_membership_of_a_singleton_fixes_a_sum_variable():
+    (summand,) = merc.linearise(merc.loads(A + "proc P = sum n: Nat . (n in [4500]) -> r(n) . P; init P;")).summands
+    assert (summand.variables, str(summand.actions[0])) == ((), "r(4500)")

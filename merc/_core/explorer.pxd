@@ -68,7 +68,9 @@ cdef class Explorer:
     cdef int max_states
     cdef Ints values                # of the current state's parameters
     cdef Ints roots                 # a stack of vectors of chunk numbers; the current state's is at the bottom
-    cdef Ints saved
+    cdef Ints saved                 # the values that the applied outcomes replaced
+    cdef int applied
+    cdef int unions, max_unions     # in the current state
     cdef Ints key
     cdef Ints enabled               # triples: a summand, the offset of an outcome, and where its run of triples ends
     cdef Ints masks
@@ -91,4 +93,5 @@ cdef class Explorer:
     cdef int successor(self) except -1
     cdef int distribution(self, Summand* summand, int offset) except? -1
     cdef int emit(self, Py_ssize_t first, int label) except -1
+    cdef int count_union(self) except -1
     cdef int merge_labels(self, int a, int b) except -1

@@ -23,6 +23,10 @@ class TooManyStates(Exception):
     pass
 
 
+class TooManyUnions(Exception):
+    pass
+
+
 @cython.final
 cdef class Explorer:
     def __init__(self, Enumerator rewriter, parameters, bint has_unions, client):
@@ -114,11 +118,11 @@ cdef class Explorer:
 
     # The search
 
-    def run(self, int max_states, int max_depth):
+    def run(self, int max_states, int max_depth, int max_unions):
         """The initial state or distribution, how many states there are, and how many have all their transitions."""
         cdef int initial, found, state = 0, depth = 0, level_end, known
         pad(&self.roots, self.chunk_count, 0)
-        self.max_states = INT_MAX
+        self.max_states, self.max_unions = INT_MAX, max_unions
         found = self.evaluate_summand(0)
         initial = self.distribution(self.summands, found + 2)
         known = level_end = self.states.count
@@ -134,6 +138,7 @@ cdef class Explorer:
                 self.cache, self.cached.size, self.outcomes.size, self.supports = Vectors(), 0, 0, {}
             self.load_state(state)
             self.try_summands()
+            self.unions = 0
             if self.has_unions:
                 link_runs(self)
             try:
@@ -308,6 +313,7 @@ cdef class Explorer:
             position = self.lists.data[summand.written.start + i]
             push(&self.saved, self.values.data[position])
             self.values.data[position] = self.outcomes.data[offset + i]
+        self.applied += 1
         resize(&self.roots, self.roots.size + self.chunk_count)
         root = self.roots.data + self.roots.size - self.chunk_count
         for i in range(self.chunk_count):
@@ -322,6 +328,7 @@ cdef class Explorer:
 
     cdef void undo(self, Summand* summand) noexcept:
         cdef int i
+        self.applied -= 1
         self.roots.size -= self.chunk_count
         self.saved.size -= summand.written.count
         for i in range(summand.written.count):
@@ -369,8 +376,8 @@ cdef class Explorer:
             self.apply(summand, offset + 3)
             self.transitions.add(joint, self.successor())
             if self.has_unions:
-                if self.transitions.label.items.size & 0xFFFF == 0:
-                    poll()
+                if label != NO_LABEL:
+                    self.count_union()
                 for word in range(words):
                     self.masks.data[word] ^= mask[word]
                 self.emit(first, joint)
@@ -378,6 +385,13 @@ cdef class Explorer:
                     self.masks.data[word] ^= mask[word]
             self.undo(summand)
         return 0
+
+    cdef int count_union(self) except -1:
+        # A union of n outcomes has 2^n - 1 parts that are unions too, so a large one settles it at once.
+        self.unions += 1
+        if self.unions > self.max_unions or 1LL << min(self.applied, 62) > self.max_unions + 1LL:
+            raise TooManyUnions
+        return poll() if self.unions & 0xFFF == 0 else 0
 
     cdef int merge_labels(self, int a, int b) except -1:
         cdef int[2] pair = [a, b]

@@ -41,6 +41,7 @@ class Network:
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Store each component as mCRL2 text, and `manifest.json`. Other files in the folder stay as they are."""
         files = self._files(folder)
+        manifest.refuse_foreign(files)
         make_folder(folder)
         text = guarded(lambda: manifest.dumps(self._tree, files[:-1], self._termination), self._model.source)
         contents = [*map(str, self._components), text]

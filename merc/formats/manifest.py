@@ -82,6 +82,17 @@ def read(path: Path) -> Manifest:
     raise fault(f'it needs "format": "{FORMAT}", and `version`, `components`, `terminate` and `network`')
 
 
+def refuse_foreign(files: Sequence[str]) -> None:
+    """Of the files to write, the last is the manifest. Only what an earlier manifest names may be replaced."""
+    try:
+        own = {files[-1], *read(files[-1]).files}
+    except Error:
+        own = set()
+    for file in files:
+        if file not in own and os.path.lexists(file):
+            raise Error.at("foreign-file", Source("", file), None)
+
+
 def expression(tree: Tree, components: Sequence[str]) -> str:
     """The network as an mCRL2 process expression."""
     if isinstance(tree, int):

@@ -83,6 +83,9 @@ class Unfolding:
             step.time = step.time if step.time == NO_TERM else pool.substitute(step.time, here)
         updates: dict[int, int] = {}
         step.updates = updates
+        if not pushes and following and (entered := self.frames.entered(following[-1])):
+            here, pushes = self.slots(following), entered
+            following = following[:-1] if pushes[-1][0].can_terminate else ()
         for frame, values in reversed(pushes):
             following += (frame,)
             there = self.slots(following)
@@ -91,7 +94,7 @@ class Unfolding:
                 updates.update(zip([there.get(variable, variable) for variable in frame.variables], moved))
             else:
                 updates.update(values)
-        if following and (top := following[-1]).draws:
+        if following and (top := self.frames.walked(following[-1])).draws:
             step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in top.draws])
             updates.update(zip(top.draws, step.draws))
             step.density = pool.substitute(pool.substitute(top.density, self.slots(following)), updates)

@@ -80,6 +80,11 @@ class Frames:
             self._unchanged[term] = found
         return found
 
+    def entered(self, frame: Frame) -> tuple[Push, ...]:
+        """The frames that replace one that comes on top and starts with a call; none for any other."""
+        pushes = self.pushes(frame.term, {})
+        return () if pushes[0][0] is frame else pushes
+
     def _pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
         pool = self.pool
         tag = pool.tag(term)
@@ -164,6 +169,11 @@ class Frames:
             return True
         results = {result for _, result in operators[0].items}
         return len(operators) == 1 and all(results.isdisjoint(names) for names, _ in operators[0].items)
+
+    def walked(self, frame: Frame) -> Frame:
+        """The frame, with its draws and deadlocks known."""
+        self.moves(frame)
+        return frame
 
     def moves(self, frame: Frame) -> list[Move]:
         if frame.moves is None:

@@ -116,7 +116,9 @@ class LTS:
     def _deadlocks(self) -> tuple[Column, list[int]]:
         supports = [[state for state, _ in weights] for weights in self._weights]
         initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
-        termination = self._labels.index(TERMINATE) if TERMINATE in self._labels else -1
+        # Where the user has an action of that name, termination is the one with a number after it.
+        endings = [label for label in self._labels if label.rstrip("0123456789") == TERMINATE]
+        termination = self._labels.index(max(endings)) if endings else -1
         return self._transitions.find_deadlocks(self._states, self._explored, initial, supports, termination)
 
     @property

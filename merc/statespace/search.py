@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Mapping
 from math import gcd, lcm
 from typing import NamedTuple
 
-from merc._core.explorer import Explorer
+from merc._core.explorer import Explorer, TooManyUnions
 from merc._core.lattice import BOOL, REAL
 from merc._core.pool import NO_TERM, TRUE, TUPLE
 from merc._core.simplifier import Simplifier
 from merc.errors import EvaluationError, LimitError
-from merc.limits import MAX_REWRITE_STEPS, MAX_STATES
+from merc.limits import MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 from merc.model.term_text import NOTATIONS, TermPrinter
@@ -89,8 +89,11 @@ class Search:
         most = MAX_STATES if max_states is None else min(max_states, _MOST_STATES)
         depth = -1 if max_depth is None else min(max_depth, _MOST_STATES)
         try:
-            initial, states, explored = self.machine.run(lambda: explorer.run(most, depth), self._place)
+            initial, states, explored = self.machine.run(lambda: explorer.run(most, depth, MAX_SUMMANDS), self._place)
             transitions = explorer.transitions
+        except TooManyUnions:
+            notes = ["restrict the multi-actions with `allow`"]
+            raise LimitError.at("transition-limit", *self._place(), notes, limit=MAX_SUMMANDS) from None
         finally:
             del self._explorer  # it refers back to this search, and holds all the states
         if max_states is None and explored < states >= most:
