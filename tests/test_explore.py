@@ -102,6 +102,11 @@ def test_what_has_no_value_is_an_error_on_its_line(text, kind, code):
     assert [(d.code, d.line) for d in caught.value.diagnostics] == [(code, 2)]
 
 
+def test_a_function_in_a_label_is_spelled_as_in_mcrl2():
+    lts = explore("act a: (Nat # Nat -> Bool); init a(lambda m, n: Nat . m != n && m > 2) . delta;")
+    assert lts.labels == ("a(lambda m,n: Nat. !(m == n) && 2 < m)",)
+
+
 def test_what_is_left_open_can_stand_in_a_label():
     lts = explore("sort D; T = struct x | y(field: D); map d: D; act a: D; init a(d) . a(field(x)) . delta;")
     assert lts.labels == ("a(d)", "a(field(x))")

@@ -79,6 +79,7 @@ class Data:
                 waiting_for[sort].append(constructor)
         simplest = {}
         ready = [constructor for constructor, count in missing.items() if count == 0]
+        ready.sort(key=lambda constructor: bool(sorts.domain(pool.sort(constructor))))
         for constructor in ready:
             if (sort := sorts.result(pool.sort(constructor))) not in simplest:
                 simplest[sort] = constructor

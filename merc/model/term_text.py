@@ -6,6 +6,7 @@ Widenings are left out, except where a reader would then choose another overload
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
@@ -42,10 +43,13 @@ class TermPrinter:
     Variables that differ get names that differ, since mCRL2 lets none hide one of another sort.
     """
 
-    def __init__(self, data: Data, *, exact: bool, internal: bool = False, actions: Iterable[int] = ()) -> None:
+    def __init__(
+        self, data: Data, *, exact: bool, as_value: bool = False, internal: bool = False, actions: Iterable[int] = ()
+    ) -> None:
         self.data = data
         self.pool = pool = data.pool
         self.exact = exact
+        self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
         self._texts: dict[int, _Text] = {}
         self._sorts: dict[int, str] = {}
@@ -88,7 +92,10 @@ class TermPrinter:
         return self._sorts[sort]
 
     def declarations(self, variables: Iterable[int]) -> str:
-        return ", ".join([f"{self.text(variable)}: {self.sort(self.pool.sort(variable))}" for variable in variables])
+        if not self.as_value:
+            return ", ".join([f"{self.text(v)}: {self.sort(self.pool.sort(v))}" for v in variables])
+        groups = groupby(variables, self.pool.sort)
+        return ", ".join([f"{','.join(map(self.text, group))}: {self.sort(sort)}" for sort, group in groups])
 
     def forget_variables(self) -> None:
         """Start a part of the text that shares no variables with the earlier parts."""
@@ -149,13 +156,21 @@ class TermPrinter:
             return f"{name}({', '.join(map(text, arguments))})", POSTFIX
         if name in _LITERALS:
             return self._literal(term, name)
+        if self.as_value and name in (">", ">="):
+            name = name.replace(">", "<")
+            return self._chain(pool.call(name, BOOL, *reversed(arguments)), name)
         if name in INFIX and len(arguments) == 2:
             return self._chain(term, name)
         if name in _WIDENINGS:
             is_curried = pool.kind(first) == APPLICATION and pool.kind(pool.head(first)) != SYMBOL
             if name[0] == "@" or not (self.exact and (is_curried or pool.head(first) in self._overloaded)):
                 return self._texts.get(first) or self._remember(first)
-        elif name == "!" and not self.internal and pool.name(first) == "==" and pool.kind(first) == APPLICATION:
+        elif (
+            name == "!"
+            and not (self.internal or self.as_value)
+            and pool.name(first) == "=="
+            and pool.kind(first) == APPLICATION
+        ):
             level, left, right = INFIX["!="]
             a, b = pool.arguments(first)
             return f"{text(a, left)} != {text(b, right)}", level

@@ -58,7 +58,7 @@ class Search:
         data = linear.data.extended()
         self.machine = Machine(Theory(data), linear.source, max_rewrites)
         self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
-        self._printer = TermPrinter(data, exact=False)
+        self._printer = TermPrinter(data, exact=False, as_value=True)
         # The behaviour is the same for any values of the global variables.
         self._globals = {g: data.default(self.pool.sort(g), data.functions) for g in linear.globals}
         self._steps = [linear.start, *linear.steps]
