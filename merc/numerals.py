@@ -1,4 +1,4 @@
-"""Decimal numerals of any length. `int` and `str` refuse long ones unless a global setting is changed."""
+"""Numbers as text, of any length. `int` and `str` refuse long ones unless a global setting is changed."""
 
 from __future__ import annotations
 
@@ -21,3 +21,7 @@ def numeral(number: int) -> str:
     half = number.bit_length() // 7
     high, low = divmod(number, 10**half)
     return numeral(high) + numeral(low).zfill(half)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -21,7 +21,8 @@ import merc
 
 SLOW = 20  # seconds for one input
 PIECES = b"""( ) [ ] { } , ; : . + - * | || -> <> @ == < && ! # |> ++ 0 1 4294967296 18446744073709551616
-    true x tau delta sum dist lambda forall exists whr end if in div Nat Real List Set Bag struct " / null \\ \xff \x00""".split()
+    true x tau delta sum dist lambda forall exists whr end if in div Nat Real List Set Bag struct
+    " / null \\ \xff \x00""".split()
 
 
 class Unreadable(Exception):

@@ -46,6 +46,7 @@ VALUES = {
     "sign(-1)": "-1",
     "[field(0)(node(leaf, 4)), field(1)(node(leaf, 4))]": "[4, 9]",
     "size({})": "0",
+    "max(0, partial(1)) + 0 == partial(1) * 1": "true",
     "if(true, 1, endless(0))": "1",
     "false && endless(0) == 0": "false",
     "head([]) == 1 || true": "true",
@@ -128,6 +129,12 @@ def test_a_large_table_is_indexed_and_keeps_its_general_rule():
     rules = "".join(f"f({i}, {i % 7}) = {i * i};" for i in range(3000))
     specification = merc.loads(f"map f: Nat # Nat -> Nat; var m, n: Nat; eqn {rules} m >= 3000 -> f(m, n) = n;")
     assert str(specification.evaluate("[f(2999, 3), f(3001, 5)]", max_rewrites=100)) == f"[{2999**2}, 5]"
+
+
+def test_overlapping_rules_go_in_the_order_in_which_their_arguments_are_needed():
+    rules = "m == n -> f(m, n) = 1; f(0, n) = 2; f(m, 1) = 3; g(0) = 1; g(n) = 2;"
+    specification = merc.loads(f"map f: Nat # Nat -> Nat; g: Nat -> Nat; var m, n: Nat; eqn {rules}")
+    assert str(specification.evaluate("[f(0, 0), f(1, 1), f(2, 1), g(0)]")) == "[2, 1, 3, 2]"
 
 
 def test_a_long_set_literal_is_sorted():

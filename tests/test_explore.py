@@ -108,8 +108,11 @@ def test_a_function_in_a_label_is_spelled_as_in_mcrl2():
 
 
 def test_what_is_left_open_can_stand_in_a_label():
-    lts = explore("sort D; T = struct x | y(field: D); map d: D; act a: D; init a(d) . a(field(x)) . delta;")
-    assert lts.labels == ("a(d)", "a(field(x))")
+    lts = explore(
+        "sort D; T = struct x | y(field: D); map d: D; act a: D; b: Bool;"
+        "init a(d) . a(field(x)) . b(d < d || d == field(x)) . delta;"
+    )
+    assert lts.labels == ("a(d)", "a(field(x))", "b(d == field(x))")
 
 
 @pytest.mark.parametrize(

@@ -148,3 +148,9 @@ def test_errors_cross_processes():
         str(caught.value),
     )
     assert again.diagnostics[0].line == 1
+
+
+def test_a_state_space_crosses_processes():
+    lts = merc.explore(merc.loads("act a, b; init a . b . delta;"))
+    again = pickle.loads(pickle.dumps(lts))
+    assert (again.target.tolist(), again.trace_to_deadlock()) == ([1, 2], ("a", "b"))

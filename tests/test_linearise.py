@@ -232,3 +232,13 @@ def test_a_process_has_the_same_states_however_it_is_entered():
 def test_membership_of_a_singleton_fixes_a_sum_variable():
     (summand,) = merc.linearise(merc.loads(A + "proc P = sum n: Nat . (n in [4500]) -> r(n) . P; init P;")).summands
     assert (summand.variables, str(summand.actions[0])) == ((), "r(4500)")
+
+
+def test_what_cannot_be_evaluated_while_linearising_is_left_as_it_is():
+    lps = merc.linearise(merc.loads(A + "init (forall f: Nat -> Bool . f(0) || !f(1)) -> a . delta;"))
+    assert "forall" in str(lps.summands[0].condition)
+
+
+def test_a_probabilistic_lps_reads_back_with_the_same_states(examples):
+    lps = merc.linearise(merc.load(examples / "dice.mcrl2"))
+    assert merc.explore(merc.loads(str(lps))).states == merc.explore(lps).states == 9

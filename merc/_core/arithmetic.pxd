@@ -20,6 +20,9 @@ cdef int operation_of(Pool pool, int symbol) except -1
 # The number that `operation` gives for the numbers `a` and `b`, or NO_TERM where it is undefined.
 cdef int compute(Pool pool, int operation, int a, int b, int sort, int max_bits) except -2
 
+# The x of x + 0, x * 1 or max(0, x), where x is no number; otherwise NO_TERM.
+cdef int unchanged_operand(Pool pool, int operation, int a, int b, int sort) except -2
+
 cdef int compare_numbers(Pool pool, int a, int b) except -2  # -1, 0 or 1
 cdef Interval interval_of(Pool pool, int term) except *
 cdef Interval difference(Pool pool, int a, int b) except *  # holds a - b

@@ -98,6 +98,16 @@ cdef int compute_large(Pool pool, int operation, int a, int b, int sort, int max
     return pool.number(x, sort, p)
 
 
+cdef int unchanged_operand(Pool pool, int operation, int a, int b, int sort) except -2:
+    if is_small(pool, a):
+        a, b = b, a
+    if not is_small(pool, b) or pool.nodes[a].sort != sort:
+        return NO_TERM
+    if operation == ADD or operation == MULTIPLY:
+        return a if pool.nodes[b].value == (operation == MULTIPLY) else NO_TERM
+    return a if operation == MAXIMUM and sort <= NAT and pool.nodes[b].value <= (sort == POS) else NO_TERM
+
+
 cdef int compare_numbers(Pool pool, int a, int b) except -2:
     if is_small(pool, a) and is_small(pool, b):
         return (pool.nodes[a].value > pool.nodes[b].value) - (pool.nodes[a].value < pool.nodes[b].value)

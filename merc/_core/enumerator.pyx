@@ -363,7 +363,7 @@ cdef class Enumerator(Rewriter):
             elif operation == NEGATE or operation == ABS:
                 inner = Interval(-allowed.high, -allowed.low if operation == NEGATE else allowed.high)
             else:
-                break
+                continue
             found = both(found, self.solve_for(argument_at(self.pool, term, side), variable, inner))
         return found
 

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from merc._core.arithmetic cimport (
     ADD, AND, AT_MOST, BEFORE, BY_RULES, CAST, DIFFERENT, EQUAL, GREATER, CHOICE, IMPLIES, INDEX, LENGTH, LESS, NOT,
-    NOT_LESS, OR, SAME, Interval, compare_numbers, compute, difference, operation_of,
+    NOT_LESS, OR, SAME, Interval, compare_numbers, compute, difference, operation_of, unchanged_operand,
 )
 from merc._core.guard cimport descend, poll, stack_floor
 from merc._core.lattice cimport BOOL, FSET, FUNCTION, NAT, is_numeric, kind_of, result_of
@@ -488,9 +488,9 @@ cdef class Rewriter:
         cdef int64_t length = 0
         cdef Interval gap
         if operation >= ADD:
-            if self.pool.nodes[a].kind != NUMBER or self.pool.nodes[b].kind != NUMBER:
-                return NO_TERM
             sort = result_of(self.pool.sorts, self.pool.nodes[symbol].sort)
+            if self.pool.nodes[a].kind != NUMBER or self.pool.nodes[b].kind != NUMBER:
+                return unchanged_operand(self.pool, operation, a, b, sort)
             result = compute(self.pool, operation, a, b, sort, self.max_bits)
             if result != NO_TERM and self.pool.nodes[result].head:
                 self.spend(1 + self.pool.fraction(result)[0].bit_length() // 16)

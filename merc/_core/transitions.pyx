@@ -3,9 +3,10 @@ from cpython.buffer cimport PyBUF_WRITABLE
 from libc.limits cimport INT_MAX
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, qsort
+from libc.string cimport memcpy
 
 from merc._core.guard cimport poll
-from merc._core.memory cimport pad, push, resize
+from merc._core.memory cimport pad, push, reserve, resize
 
 cdef enum:
     FEW = 24  # transitions of one state, among which duplicates are found by comparing all pairs
@@ -14,8 +15,16 @@ cdef enum:
 
 @cython.final
 cdef class Column:
+    def __cinit__(self, bytes content=b""):
+        reserve(&self.items.data, &self.items.capacity, len(content) // sizeof(int) + 1, sizeof(int))
+        self.items.size = len(content) // sizeof(int)
+        memcpy(self.items.data, <const char*>content, self.items.size * sizeof(int))
+
     def __dealloc__(self):
         free(self.items.data)
+
+    def __reduce__(self):
+        return Column, (bytes(memoryview(self)),)
 
     def __len__(self):
         return self.items.size
@@ -55,9 +64,12 @@ cdef inline char* put_text(char* out, bytes text) noexcept:
 
 @cython.final
 cdef class Transitions:
-    def __cinit__(self):
-        self.first, self.label, self.target = Column(), Column(), Column()
-        push(&self.first.items, 0)
+    def __cinit__(self, *columns):
+        self.first, self.label, self.target = columns or (Column(), Column(), Column())
+        pad(&self.first.items, 1, 0)
+
+    def __reduce__(self):
+        return Transitions, (self.first, self.label, self.target)
 
     @staticmethod
     def of(int states, list sources, list labels, list targets):

@@ -57,11 +57,13 @@ def explore(
     _check_bounds(max_states, max_depth)
     if isinstance(process, LPS):
         linear = process._linear
-    elif isinstance(process, Specification) or not hasattr(process, "_lineariser"):
-        model = process_model(process).model  # type: ignore[arg-type]
+    elif isinstance(process, Specification):
+        model = process_model(process).model
         linear = guarded(lambda: Lineariser(model, Options()).network(), model.source)
-    else:
+    elif hasattr(process, "_lineariser"):
         linear = guarded(lambda: process._lineariser().network(), process._model.source)
+    else:
+        raise TypeError(f"expected a specification, an LPS or a network, not {type(process).__name__}")
     return guarded(lambda: Search(linear, progress, None, max_rewrites).run(max_states, max_depth), linear.source)
 
 
@@ -80,11 +82,14 @@ def combine(
     A set is in mCRL2's spelling, such as "{a|b -> c}", or is a list of its items.
     """
     from merc.check.operators import parse_operator
+    from merc.statespace.lts import LTS
     from merc.statespace.product import Product
 
     _check_bounds(max_states, max_depth)
     if not systems:
         raise ValueError("there must be at least one state space to combine")
+    if not all(isinstance(system, LTS) for system in systems):
+        raise TypeError("expected state spaces, from merc.explore or merc.load_lts")
     sets = {"comm": comm, "block": block, "allow": allow, "hide": hide}
     operators = [parse_operator(kind, names) for kind, names in sets.items() if names is not None]
     return guarded(

@@ -14,6 +14,7 @@ from merc.limits import MAX_SUMMANDS, guarded
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
+from merc.numerals import counted
 
 if TYPE_CHECKING:
     from merc.api.summands import Distribution, Summand
@@ -84,9 +85,8 @@ class LPS:
         return guarded(lambda: ProcessPrinter(self._linear).document(), self._linear.source)
 
     def __repr__(self) -> str:
-        return (
-            f"<LPS {self._linear.name}: {len(self._linear.parameters)} parameters, {len(self._linear.steps)} summands>"
-        )
+        sizes = counted(len(self._linear.parameters), "parameter"), counted(len(self._linear.steps), "summand")
+        return f"<LPS {self._linear.name}: {', '.join(sizes)}>"
 
     def _repr_markdown_(self) -> str:
         from merc.api.notebook import listing

@@ -13,6 +13,7 @@ from merc.limits import guarded
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.processes import Processes
+from merc.numerals import counted
 
 
 class Network:
@@ -57,7 +58,7 @@ class Network:
         return guarded(lambda: manifest.expression(self._tree, names), self._model.source)
 
     def __repr__(self) -> str:
-        return f"<Network of {len(self._components)} components>"
+        return f"<Network of {counted(len(self._components), 'component')}>"
 
     def _repr_markdown_(self) -> str:
         from merc.api.notebook import listing

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, overload
 
 from merc.check.checker import Checked, check_expression, check_formula, check_specification
 from merc.errors import Diagnostic, TypeCheckError
@@ -114,7 +114,7 @@ class Specification(CheckedText):
             term = check_expression(source, self._checked)
             return Machine(self._theory, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
-        return Terms(data, self._source)(guarded(work, self._source))
+        return Terms(data, self._source, are_values=True)(guarded(work, self._source))
 
 
 class DataSpecification(Specification):
@@ -162,11 +162,19 @@ def from_bytes(content: bytes, name: str | os.PathLike[str], kind: str | None = 
     return from_source(Source.decode(content, name), kind)
 
 
+@overload
+def load(path: str | os.PathLike[str], kind: Literal["process"]) -> ProcessSpecification: ...
+@overload
+def load(path: str | os.PathLike[str], kind: str | None = None) -> Specification: ...
 def load(path: str | os.PathLike[str], kind: str | None = None) -> Specification:
     """Parse and type check a file. `kind` overrides what its text shows: "process", "pbes", "pres" or "data"."""
     return from_bytes(read_whole(path), path, kind)
 
 
+@overload
+def loads(text: str, kind: Literal["process"], name: str = ...) -> ProcessSpecification: ...
+@overload
+def loads(text: str, kind: str | None = None, name: str = ...) -> Specification: ...
 def loads(text: str, kind: str | None = None, name: str = "<text>") -> Specification:
     """Parse and type check a text. Diagnostics call it `name`."""
     return from_source(Source(text, name), kind)

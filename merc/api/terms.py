@@ -10,7 +10,7 @@ from merc._core.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER,
 from merc.limits import guarded
 from merc.model.data import Data
 from merc.model.sort_text import sort_text
-from merc.model.term_text import _WIDENINGS, TermPrinter
+from merc.model.term_text import WIDENINGS, TermPrinter
 from merc.source import Source
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ _BINDERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 class Terms:
     """Makes the views of one specification's terms."""
 
-    def __init__(self, data: Data, source: Source) -> None:
+    def __init__(self, data: Data, source: Source, *, are_values: bool = False) -> None:
+        self.are_values = are_values
         self.data = data
         self.pool = data.pool
         self.source = source
@@ -57,7 +58,7 @@ class Term:
     def unwidened(self) -> Term:
         """This term without the widenings around it, such as `Pos2Nat`, which `str()` does not show."""
         term = self
-        while isinstance(term, Application) and term.name in _WIDENINGS:
+        while isinstance(term, Application) and term.name in WIDENINGS:
             term = term.arguments[0]
         return term
 
@@ -72,7 +73,8 @@ class Term:
         return self._term
 
     def __str__(self) -> str:
-        return guarded(lambda: TermPrinter(self._terms.data, exact=False).text(self._term), self._terms.source)
+        printer = TermPrinter(self._terms.data, exact=False, as_value=self._terms.are_values)
+        return guarded(lambda: printer.text(self._term), self._terms.source)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}: {self.sort}>"

@@ -12,7 +12,7 @@ from merc.cli.console import read_input
 def run(options: Namespace) -> int:
     found = alphabet(from_bytes(*read_input(options.input)), options.limit)
     if found is None:
-        print(f"unknown: a part of the process has more than {options.limit:,} multi-actions")
+        print(f"unknown: a part of the process has too many multi-actions to list; `--limit` is {options.limit:,}")
     for names in sorted(found or ()):
         print("|".join(names) or "tau")
     return 0

@@ -38,9 +38,7 @@ def _linearise(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--compositional", action="store_true", help="write an LPS for each component to the folder OUT"
     )
-    parser.add_argument(
-        "--max-summands", type=_at_least(1), default=MAX_SUMMANDS, metavar="N", help="default: %(default)s"
-    )
+    parser.add_argument("--max-summands", type=_at_least(1), metavar="N", help=f"default: {MAX_SUMMANDS}")
 
 
 def _bounds(parser: ArgumentParser) -> None:

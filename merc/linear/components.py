@@ -10,7 +10,7 @@ from merc._core.lattice import POS
 from merc.graphs import reachable
 from merc.linear.context import distinct
 from merc.linear.control import Edge, Graph, Point, Unfolding, reachable_frames
-from merc.linear.moves import Frame, Frames, Push
+from merc.linear.moves import Frames, Push
 from merc.linear.reduction import constant_parameters
 from merc.model.linear import Step
 
@@ -36,16 +36,16 @@ class Components:
         self.pool = frames.pool
         self.global_names = global_names
         self._unfolding = Unfolding(frames)
-        self._graphs: dict[tuple[Frame, ...], tuple[Graph, StackEncoding | None]] = {}
+        self._graphs: dict[Point, tuple[Graph, StackEncoding | None]] = {}
 
     def build(self, pushes: Sequence[Push], name: str, suffix: str) -> Component:
         """`suffix` goes after the names of its variables."""
-        point: Point = tuple([frame for frame, _ in reversed(pushes)])
-        if point not in self._graphs:
-            self._graphs[point] = self._graph(pushes, point)
-        graph, stack = self._graphs[point]
-        start = stack.start(pushes) if stack else self._unfolding.push(Step((), (), (), {}), (), pushes)[0]
-        return self._instance(graph, start, name, suffix)
+        start, point = self._unfolding.push(Step((), (), (), {}), (), pushes)
+        key = tuple([frame for frame, _ in pushes])
+        if key not in self._graphs:
+            self._graphs[key] = self._graph(pushes, point)
+        graph, stack = self._graphs[key]
+        return self._instance(graph, stack.start(pushes) if stack else start, name, suffix)
 
     def _graph(self, pushes: Sequence[Push], point: Point) -> tuple[Graph, StackEncoding | None]:
         used, is_unbounded = reachable_frames(self.frames, pushes)
@@ -63,7 +63,6 @@ class Components:
             zip(graph.needed_first, context.simplifier.simplify_all([start.updates[p] for p in graph.needed_first]))
         )
         mapping = constant_parameters(context, graph.parameters, first, [edge.step for edge in graph.edges])
-        control = pool.variable(context.fresh(f"s{suffix}"), POS) if graph.size > 1 else -1
         varying = [parameter for parameter in graph.parameters if parameter not in mapping]
         bound = {v: None for edge in (*graph.edges, *graph.deadlocks) for v in (*edge.step.variables, *edge.step.draws)}
         for variable in (*varying, *bound, *(draw for draw in start.draws if draw not in bound)):
@@ -103,11 +102,11 @@ class Components:
                 successors[source].append(target)
             points = reachable([0], successors)
             parts = [[edge for edge in part if edge.source in points] for part in parts]
-            control = control if len(points) > 1 else -1
         start = context.simplified(start, mapping) or start
         start.mask, start.origin = bit, context.model.initial
         guards = []
-        if control >= 0:
+        if len(points) > 1:
+            control = pool.variable(context.fresh(f"s{suffix}"), POS)
             values = [pool.number(point + 1, POS) for point in range(graph.size)]
             guards = [context.equal(control, value) for value in values]
             start.updates = {control: values[0]} | start.updates

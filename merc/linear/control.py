@@ -73,32 +73,39 @@ class Unfolding:
 
     def push(self, step: Step, point: Point, pushes: Sequence[Push]) -> tuple[Step, Point]:
         """Give a step of the top frame the updates that replace that frame by `pushes`."""
-        pool = self.pool
+        pool, frames = self.pool, self.frames
         here = self.slots(point)
-        following = point[:-1] if not pushes or pushes[-1][0].can_terminate else ()
         step = step.copy()
+        step.updates = {}
         if here:
             step.conjuncts = pool.substitute_all(step.conjuncts, here)
             step.actions = pool.substitute_all(step.actions, here)
             step.time = step.time if step.time == NO_TERM else pool.substitute(step.time, here)
-        updates: dict[int, int] = {}
-        step.updates = updates
-        if not pushes and following and (entered := self.frames.entered(following[-1])):
-            here, pushes = self.slots(following), entered
-            following = following[:-1] if pushes[-1][0].can_terminate else ()
+        point = self._replace_top(point, pushes, here, step.updates)
+        if not pushes and point and (entered := frames.entered(point[-1])):
+            point = self._replace_top(point, entered, self.slots(point), step.updates)
+        if point and (top := frames.walked(point[-1])).draws:
+            step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in top.draws])
+            step.updates.update(zip(top.draws, step.draws))
+            slots = self.slots(point)
+            values = {v: step.updates.get(slots.get(v, v), slots.get(v, v)) for v in (*top.variables, *top.draws)}
+            step.density = pool.substitute(top.density, values)
+            if onward := frames.after_draws(top):
+                point = self._replace_top(point, onward, values, step.updates)
+        return step, point
+
+    def _replace_top(self, point: Point, pushes: Sequence[Push], top: dict[int, int], updates: dict[int, int]) -> Point:
+        """`top` has the values of the top frame's variables, where they are not the variables themselves."""
+        point = point[:-1] if not pushes or pushes[-1][0].can_terminate else ()
         for frame, values in reversed(pushes):
-            following += (frame,)
-            there = self.slots(following)
-            if here or there:
-                moved = pool.substitute_all([values.get(variable, variable) for variable in frame.variables], here)
+            point += (frame,)
+            there = self.slots(point)
+            if top or there:
+                moved = self.pool.substitute_all([values.get(variable, variable) for variable in frame.variables], top)
                 updates.update(zip([there.get(variable, variable) for variable in frame.variables], moved))
             else:
                 updates.update(values)
-        if following and (top := self.frames.walked(following[-1])).draws:
-            step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in top.draws])
-            updates.update(zip(top.draws, step.draws))
-            step.density = pool.substitute(pool.substitute(top.density, self.slots(following)), updates)
-        return step, following
+        return point
 
     def graph(self, first: Point, frame_count: int) -> Graph | None:
         """None if there are too many points."""

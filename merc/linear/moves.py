@@ -85,6 +85,18 @@ class Frames:
         pushes = self.pushes(frame.term, {})
         return () if pushes[0][0] is frame else pushes
 
+    def after_draws(self, frame: Frame) -> tuple[Push, ...]:
+        """The frames that replace `dist x[f] . P(x)` once it has drawn; none if it is more than that."""
+        pool = self.pool
+        term = frame.term
+        variables: list[int] = []
+        while pool.tag(term) == forms.DIST:
+            variables += pool.arguments(term)[:-1]
+            term = pool.argument(pool.argument(term, -1), 1)
+        if len(variables) != len(frame.draws) or not self.calls.is_call(term):
+            return ()
+        return self.pushes(term, dict(zip(variables, frame.draws)))
+
     def _pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
         pool = self.pool
         tag = pool.tag(term)

@@ -21,7 +21,7 @@ NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBa
 
 MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
 _NUMERIC = ("Pos", "Nat", "Int", "Real")
-_WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
+WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 _LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}
 _FAMILIES = {FUNCTION: FUNCTION, LIST: LIST, FSET: SET, SET: SET, FBAG: BAG, BAG: BAG}
@@ -161,7 +161,7 @@ class TermPrinter:
             return self._chain(pool.call(name, BOOL, *reversed(arguments)), name)
         if name in INFIX and len(arguments) == 2:
             return self._chain(term, name)
-        if name in _WIDENINGS:
+        if name in WIDENINGS:
             is_curried = pool.kind(first) == APPLICATION and pool.kind(pool.head(first)) != SYMBOL
             if name[0] == "@" or not (self.exact and (is_curried or pool.head(first) in self._overloaded)):
                 return self._texts.get(first) or self._remember(first)
@@ -192,7 +192,7 @@ class TermPrinter:
             a, b = pool.arguments(term)
             parts += (self.text(b, right), name) if to_the_left else (self.text(a, left), name)
             term = a if to_the_left else b
-            while pool.name(term) in _WIDENINGS and pool.name(inner := pool.arguments(term)[0]) in INFIX:
+            while pool.name(term) in WIDENINGS and pool.name(inner := pool.arguments(term)[0]) in INFIX:
                 term = inner
             name = pool.name(term)
             if name not in INFIX or INFIX[name][0] != level or len(pool.arguments(term)) != 2:
@@ -255,7 +255,7 @@ class TermPrinter:
             numerator = pool.fraction(term)[0]
             own = "Pos" if numerator > 0 else "Nat" if numerator == 0 else "Int"
             return f"{own}2{self.sort(sort)}({self.text(term)})"
-        if name in _WIDENINGS and name[0] != "@":
+        if name in WIDENINGS and name[0] != "@":
             return f"{name}({self.text(pool.arguments(term)[0])})"
         if name in _LITERALS:
             text, level = self._literal(term, name, typed=True)
@@ -274,7 +274,7 @@ class TermPrinter:
         if kind in (VARIABLE, BINDER) or sort == BOOL or not pool.flags(pool.head(term)) & BUILTIN:
             return kind != SYMBOL or pool.sorts.kind(sort) != FUNCTION or len(self.data.functions[pool.name(term)]) == 1
         name = pool.name(head if kind == APPLICATION else term)
-        if kind == SYMBOL or name in _WIDENINGS or name in _LITERALS:
+        if kind == SYMBOL or name in WIDENINGS or name in _LITERALS:
             return False
         if name == "if":
             return self._shows_sort(arguments[1]) or self._shows_sort(arguments[2])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from merc._core.transitions import Column, Transitions
 from merc.errors import Error
 from merc.formats.files import write_whole
+from merc.numerals import counted
 from merc.source import Source
 
 if TYPE_CHECKING:
@@ -142,9 +143,12 @@ class LTS:
 
     def summary(self) -> str:
         """The numbers of states, transitions and deadlocks, and whether the search was cut off."""
-        counts = (self._states, "state"), (self.transitions, "transition"), (len(self._deadlocks[0]), "deadlock")
-        text = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
+        counts = {"state": self._states, "transition": self.transitions, "deadlock": len(self._deadlocks[0])}
+        text = ", ".join(counted(count, noun) for noun, count in counts.items())
         return text if self.is_complete else f"{text}; cut off, with {self._states - self._explored:,} not explored"
+
+    def __reduce__(self) -> tuple[type[LTS], tuple[object, ...]]:
+        return LTS, (self._transitions, self._labels, self._states, self._explored, self._initial, self._weights)
 
     def __repr__(self) -> str:
         return f"<LTS: {self.summary()}>"

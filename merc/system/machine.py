@@ -8,7 +8,7 @@ from typing import TypeVar
 from merc._core.arithmetic import NumberTooLarge
 from merc._core.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
 from merc._core.lattice import FUNCTION
-from merc._core.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, LAMBDA, NO_TERM, SYMBOL
+from merc._core.pool import BINDER, BUILTIN, CONSTRUCTOR
 from merc._core.rewriter import OutOfSteps
 from merc.errors import Error, EvaluationError, LimitError
 from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_REWRITE_STEPS
@@ -44,8 +44,8 @@ class Machine:
         try:
             return work()
         except Undecided as failure:
-            stuck = self.find_stuck(failure.args[0], strict=True)
-            notes = [] if stuck == NO_TERM else [f"`{self.show(stuck)}` has no value: {self._why_stuck(stuck)}"]
+            stuck = self._innermost_stuck(failure.args[0])[:1]
+            notes = [f"`{self.show(term)}` has no value: {self._why_stuck(term)}" for term in stuck]
             raise EvaluationError.at("undecided", *place(), notes, term=self.show(failure.args[0])) from None
         except NotEnumerable as failure:
             variable, is_infinite = failure.args
@@ -88,41 +88,39 @@ class Machine:
         return value
 
     def require_value(self, term: int, place: Callable[[], Place], *, strict: bool) -> None:
-        if (stuck := self.find_stuck(term, strict=strict)) != NO_TERM:
-            raise EvaluationError.at("stuck", *place(), term=self.show(stuck), reason=self._why_stuck(stuck))
+        """Unless `strict`, what a specification leaves open counts as a value, and so does what depends on it.
 
-    def find_stuck(self, term: int, *, strict: bool) -> int:
-        """An innermost part of a closed normal form that is no value.
-
-        Unless `strict`, what a specification leaves open counts as a value: a function that has no equations, and
-        a projection of another constructor.
+        That is a function that has no equations, or a projection of another constructor.
         """
-        pool = self.pool
-        stuck, pending = NO_TERM, [term]
-        seen = set()
-        while pending:
-            term = pending.pop()
-            if pool.is_value(term) or term in seen:
-                continue
-            seen.add(term)
-            kind, head, arguments = pool.parts(term)
-            if kind == BINDER:
-                stuck = stuck if head == LAMBDA else term
-            elif kind in (SYMBOL, APPLICATION) and self._is_stuck(term, strict):
-                stuck = term
-                pending = [*arguments[:1]] if pool.name(term) == "if" else [*reversed(arguments)]
-            else:
-                pending += reversed(arguments)
-        return stuck
+        for stuck in self._innermost_stuck(term):
+            symbol = root_symbol(self.pool, stuck)
+            if strict or self.pool.flags(symbol) & BUILTIN or self.theory.user_equations(symbol):
+                raise EvaluationError.at("stuck", *place(), term=self.show(stuck), reason=self._why_stuck(stuck))
 
-    def _is_stuck(self, term: int, strict: bool) -> bool:
+    def _innermost_stuck(self, term: int) -> list[int]:
+        """The smallest parts of a closed normal form that are no values."""
+        pool = self.pool
+        found: list[int] = []
+        has_stuck: dict[int, bool] = {}
+
+        def visit(term: int) -> bool:
+            if term not in has_stuck and not pool.is_value(term):
+                arguments = () if pool.kind(term) == BINDER else pool.arguments(term)
+                inner = [visit(argument) for argument in (arguments[:1] if pool.name(term) == "if" else arguments)]
+                if is_innermost := not any(inner) and self._is_stuck(term):
+                    found.append(term)
+                has_stuck[term] = is_innermost or any(inner)
+            return has_stuck.get(term, False)
+
+        visit(term)
+        return found
+
+    def _is_stuck(self, term: int) -> bool:
         pool = self.pool
         symbol = root_symbol(pool, term)
         if pool.flags(symbol) & CONSTRUCTOR or pool.name(symbol) in _NORMAL_FORMS:
             return False
-        if pool.sorts.kind(pool.sort(term)) == FUNCTION and not (pool.flags(symbol) & BUILTIN and term != symbol):
-            return False
-        return strict or bool(pool.flags(symbol) & BUILTIN or self.theory.user_equations(symbol))
+        return pool.sorts.kind(pool.sort(term)) != FUNCTION or bool(pool.flags(symbol) & BUILTIN and term != symbol)
 
     def _why_stuck(self, term: int) -> str:
         symbol = root_symbol(self.pool, term)
