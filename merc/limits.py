@@ -21,6 +21,7 @@ MAX_REWRITE_STEPS = 100_000_000  # for one expression, or one summand in one sta
 MAX_ENUMERATED = 2_000_000  # candidate values, likewise
 MAX_NUMBER_BITS = 1 << 20
 MAX_STATES = 20_000_000  # unless the caller gives a number
+MAX_LABELS = 1_000_000  # different ones in a state space, likewise
 MAX_ALPHABET = 4096  # multi-actions; a larger alphabet is unknown
 DEEP_STACK = 1 << 30  # bytes
 

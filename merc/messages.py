@@ -86,7 +86,7 @@ ERRORS = {
     "summand-limit": "this composition has more than the limit of {limit:,} summands",
     "component-limit": "there are more than the limit of {limit:,} parallel components",
     "transition-limit": "in one state, the components can act together in more than the limit of {limit:,} ways",
-    "state-limit": "the state space has more than the limit of {limit:,} states",
+    "state-limit": "the state space has more than the limit of {limit:,} {things}",
     "out-of-memory": "there is not enough memory",
 }
 

@@ -18,7 +18,7 @@ import pytest
 import merc
 from merc import limits
 from merc.cli.arguments import COMMANDS, parse_arguments
-from merc.linear.moves import MAX_WRAPPED
+from merc.linear.frames import MAX_WRAPPED
 from merc.linear.network import MAX_UNFOLDINGS
 from merc.messages import ERRORS
 from merc.system.theory import MAX_LISTED_VALUES

@@ -43,10 +43,12 @@ def test_a_cut_off_state_space_says_so():
     assert explore("act a; proc P = a . a . P; init P;", max_states=2).is_complete
 
 
-def test_an_infinite_state_space_ends_at_the_limit(monkeypatch):
-    monkeypatch.setattr("merc.statespace.search.MAX_STATES", 1000)
-    with pytest.raises(merc.LimitError, match="--max-states"):
+@pytest.mark.parametrize(("limit", "said"), [("MAX_STATES", "1,000 states"), ("MAX_LABELS", "1,000 different labels")])
+def test_an_infinite_state_space_ends_at_a_limit(monkeypatch, limit, said):
+    monkeypatch.setattr(f"merc.statespace.search.{limit}", 1000)
+    with pytest.raises(merc.LimitError, match=said):
         merc.explore(COUNTER)
+    assert merc.explore(COUNTER, max_states=2000).states == 2000
 
 
 def test_progress_is_reported():
@@ -194,6 +196,12 @@ def test_combine_does_not_try_all_subsets():
     ]
     lts = merc.combine(stations, comm="give|take -> pass", block="give, take")
     assert (lts.states, lts.transitions) == (60, 60)
+
+
+def test_repeated_actions_in_a_label_are_matched_once():
+    many = explore(f"act a, b; init {'|'.join('a' * 30 + 'b' * 20)} . delta;")
+    combined = merc.combine([many, many], comm="a|b -> c")
+    assert set(combined.labels) == {"|".join("a" * n + "c" * 2 * n) for n in (10, 20)}
 
 
 def test_combine_refuses_what_it_cannot_do():

@@ -104,24 +104,44 @@ class Communication:
             return
         pool = self.pool
         action, name = link.pending[0], pool.name(link.pending[0])
-        rule = self.rules[name]
-        if self.demand[names := self._with_name(link.names, rule.result)]:
-            partners = sorted(rule.left)
-            partners.remove(name)
-            sort = pool.sort(pool.head(action))
-            symbols = tuple([pool.symbol(partner, sort) for partner in partners])
-            if all(symbol in self.offers and self.offers[symbol][-1][0] >= self.seed for symbol in symbols):
-                gathering = link._replace(pending=link.pending[1:], names=names)
-                self._gather(gathering, rule, symbols, pool.arguments(action), self.seed)
-        if self.demand[names := self._with_name(link.names, name)]:
-            conjuncts = self.context.cannot_fire(rule, action, link.unfired)
-            if FALSE not in conjuncts:
-                may_fire_later = all(self.demand[self.labels.of_names([other])] for other in rule.left)
-                unfired = (*link.unfired, (rule, action)) if may_fire_later else link.unfired
-                settled = (*link.settled, action)
-                self._settle(
-                    _Link(link.steps, link.mask, link.pending[1:], settled, names, link.conjuncts + conjuncts, unfired)
-                )
+        rule, data = self.rules[name], pool.arguments(action)
+        partners = sorted(rule.left)
+        partners.remove(name)
+        symbols = tuple([pool.symbol(partner, pool.sort(pool.head(action))) for partner in partners])
+        is_offered = all(symbol in self.offers and self.offers[symbol][-1][0] >= self.seed for symbol in symbols)
+        # Partners that are certain to match are as good as any others, so then there is no choice to make.
+        rest = self._without_partners(link.pending[1:], symbols, data) if len(link.pending) > len(symbols) else None
+        if is_offered and self.demand[names := self._with_name(link.names, rule.result)]:
+            pending, wanted = (link.pending[1:], symbols) if rest is None else (rest, ())
+            self._gather(link._replace(pending=pending, names=names), rule, wanted, data, self.seed)
+        if rest is None:
+            self._leave_unfired(link, rule)
+
+    def _without_partners(
+        self, pending: tuple[int, ...], symbols: tuple[int, ...], data: tuple[int, ...]
+    ) -> tuple[int, ...] | None:
+        rest = list(pending)
+        for symbol in symbols:
+            if (partner := self.pool.apply(symbol, data)) not in rest:
+                return None
+            rest.remove(partner)
+        return tuple(rest)
+
+    def _leave_unfired(self, link: _Link, rule: Rule) -> None:
+        """The first pending action stays, and so do its copies: those that fire have done so before."""
+        action = link.pending[0]
+        names, conjuncts, unfired = link.names, link.conjuncts, link.unfired
+        copies = (action,) * link.pending.count(action)
+        for _ in copies:
+            if not self.demand[names := self._with_name(names, self.pool.name(action))]:
+                return
+            conjuncts += self.context.cannot_fire(rule, action, unfired)
+            if FALSE in conjuncts:
+                return
+            if all(self.demand[self.labels.of_names([name])] for name in rule.left):
+                unfired += ((rule, action),)
+        pending = tuple([other for other in link.pending if other != action])
+        self._settle(_Link(link.steps, link.mask, pending, link.settled + copies, names, conjuncts, unfired))
 
     def _gather(self, link: _Link, rule: Rule, wanted: tuple[int, ...], data: tuple[int, ...], after: int) -> None:
         """Find a partner for each symbol in `wanted`. Steps for a repeated one are taken in order, from `after`."""

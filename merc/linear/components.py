@@ -10,7 +10,8 @@ from merc._core.lattice import POS
 from merc.graphs import reachable
 from merc.linear.context import distinct
 from merc.linear.control import Edge, Graph, Point, Unfolding, reachable_frames
-from merc.linear.moves import Frames, Push
+from merc.linear.frames import Push
+from merc.linear.moves import Moves
 from merc.linear.reduction import constant_parameters
 from merc.model.linear import Step
 
@@ -30,7 +31,7 @@ class Component(NamedTuple):
 class Components:
     """Copies of one process share their graph."""
 
-    def __init__(self, frames: Frames, global_names: dict[int, int]) -> None:
+    def __init__(self, frames: Moves, global_names: dict[int, int]) -> None:
         self.frames = frames
         self.context = frames.context
         self.pool = frames.pool

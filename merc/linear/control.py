@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from merc._core.pool import NO_TERM, Pool
 from merc.graphs import strong_components
-from merc.linear.moves import Frame, Frames, Push
+from merc.linear.frames import Frame, Push
+from merc.linear.moves import Moves
 from merc.model.linear import Step
 
 POINTS_PER_FRAME = 64  # past this, nested calls have made finite control exponential, and a stack is smaller
@@ -33,7 +34,7 @@ class Graph(NamedTuple):
     needed_first: list[int]  # the parameters that are live at point 0
 
 
-def reachable_frames(frames: Frames, start: Sequence[Push]) -> tuple[list[Frame], bool]:
+def reachable_frames(frames: Moves, start: Sequence[Push]) -> tuple[list[Frame], bool]:
     """The frames that can come on top, and whether recursion can make the stack grow without bound."""
     found = list(dict.fromkeys(frame for frame, _ in start))
     seen = set(found)
@@ -56,7 +57,7 @@ def reachable_frames(frames: Frames, start: Sequence[Push]) -> tuple[list[Frame]
 class Unfolding:
     """A frame's variable is its own parameter, unless frames below have that variable too."""
 
-    def __init__(self, frames: Frames) -> None:
+    def __init__(self, frames: Moves) -> None:
         self.frames = frames
         self.pool = frames.pool
         self._slots: dict[Point, dict[int, int]] = {}
@@ -131,7 +132,7 @@ class Unfolding:
 
 
 def _without_dead_parameters(
-    pool: Pool, frames: Frames, size: int, edges: list[Edge], deadlocks: list[Edge], ends: list[Edge]
+    pool: Pool, frames: Moves, size: int, edges: list[Edge], deadlocks: list[Edge], ends: list[Edge]
 ) -> Graph:
     """A parameter is live at a point if its value there can be seen later. Sets of them are bit masks."""
     bits: dict[int, int] = {}

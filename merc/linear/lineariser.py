@@ -9,7 +9,7 @@ from merc.linear.clustering import cluster
 from merc.linear.components import Component, Components
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
-from merc.linear.moves import Frames
+from merc.linear.moves import Moves
 from merc.linear.network import Structure, without_inert_operators
 from merc.linear.reduction import reduce
 from merc.model import forms
@@ -42,7 +42,7 @@ class Lineariser:
         }
         self.globals = list(global_names.values())
         structure = Structure(context, calls)
-        frames = Frames(context, calls, self.is_timed)
+        frames = Moves(context, calls, self.is_timed)
         builder = Components(frames, global_names)
         self.tree = structure.tree
         self.components = []

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from merc._core.lattice import BOOL
 from merc._core.pool import NO_TERM
 from merc.linear.control import Edge, Graph
-from merc.linear.moves import Frame, Frames, Push
+from merc.linear.frames import Frame, Push
+from merc.linear.moves import Moves
 from merc.model.data import FREE_CONSTRUCTOR, Variant, fresh_name
 from merc.model.linear import Step
 
 
 class StackEncoding:
-    def __init__(self, frames: Frames, used: Sequence[Frame]) -> None:
+    def __init__(self, frames: Moves, used: Sequence[Frame]) -> None:
         self.frames = frames
         self.context = context = frames.context
         self.pool = pool = context.pool

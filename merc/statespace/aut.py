@@ -71,7 +71,7 @@ def read_aut(source: Source) -> LTS:
         raise fault(0, "it must start with `des (initial state, transitions, states)`")
     states = int(header[3])
     if states > max(MAX_STATES, len(text)):
-        raise LimitError.at("state-limit", source, header.span(3), limit=MAX_STATES)
+        raise LimitError.at("state-limit", source, header.span(3), limit=MAX_STATES, things="states")
     labels: dict[str, int] = {}
     distributions: dict[Weights, int] = {}
 

@@ -12,7 +12,7 @@ from merc._core.lattice import BOOL, REAL
 from merc._core.pool import NO_TERM, TRUE, TUPLE
 from merc._core.simplifier import Simplifier
 from merc.errors import EvaluationError, LimitError
-from merc.limits import MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
+from merc.limits import MAX_LABELS, MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 from merc.model.term_text import NOTATIONS, TermPrinter
@@ -66,6 +66,7 @@ class Search:
         if any(step.time != NO_TERM for step in linear.steps):
             self._add_clock()
         self._labels: dict[str, int] = {}
+        self._max_labels: int | None = None
         self._actions: list[list[str]] = []
         self._distributions: dict[Weights, int] = {}
         self._targets: dict[tuple[tuple[int, int], ...], int] = {}
@@ -87,6 +88,7 @@ class Search:
         summands = [self._summand(step) for step in self._steps]
         explorer.define(summands, *self._dispatch(summands))
         most = MAX_STATES if max_states is None else min(max_states, _MOST_STATES)
+        self._max_labels = MAX_LABELS if max_states is None else None
         depth = -1 if max_depth is None else min(max_depth, _MOST_STATES)
         try:
             initial, states, explored = self.machine.run(lambda: explorer.run(most, depth, MAX_SUMMANDS), self._place)
@@ -97,9 +99,14 @@ class Search:
         finally:
             del self._explorer  # it refers back to this search, and holds all the states
         if max_states is None and explored < states >= most:
-            notes = ["it may be infinite; `--max-states` or `--max-depth` gives a part of it, or lifts this limit"]
-            raise LimitError.at("state-limit", self.linear.source, None, notes, limit=most)
+            raise self._too_large(most, "states")
         return LTS(transitions, tuple(self._labels), states, explored, initial, tuple(self._distributions))
+
+    def _too_large(self, limit: int, things: str) -> LimitError:
+        notes = [
+            "it may be infinite; `--max-states` or `--max-depth` gives a part of it, and the first lifts this limit"
+        ]
+        return LimitError.at("state-limit", self.linear.source, None, notes, limit=limit, things=things)
 
     def _summand(self, step: Step) -> Summand:
         pool = self.pool
@@ -170,6 +177,8 @@ class Search:
     def _label(self, actions: list[str], time: str) -> int:
         text = ("|".join(sorted(actions)) or "tau") + time
         if text not in self._labels:
+            if len(self._labels) == self._max_labels:
+                raise self._too_large(MAX_LABELS, "different labels")
             self._labels[text] = len(self._labels)
             self._actions.append(actions)
         return self._labels[text]
