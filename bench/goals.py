@@ -125,7 +125,7 @@ GROUPS = {
         faster("2x by geometric mean, none below 1x", 2, 1),
     ),
     "ring_network": Group("Exploring a ring of 100 stations through its network", "", within(2), is_race=False),
-    "stages": Group("Each stage over all the real files, in a warm process", "", Goal("none", _total), is_race=False),
+    "stages": Group("Each stage over the corpus, in a warm process", "", Goal("none", _total), is_race=False),
     "growth": Group(
         "Other work at ten times the size, in a warm process",
         "merc at the small size",
