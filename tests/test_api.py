@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import merc
-from merc.api.notebook import MAX_LINES, MAX_WIDTH
+from merc.notebook import MAX_LINES, MAX_WIDTH
 
 COUNTER = "act up: Nat; proc P(n: Nat) = (n < 2) -> up(n) . P(n + 1); init P(0);"
 
@@ -143,6 +143,7 @@ def test_a_repr_says_what_is_there(name, text, objects):
         ("LPS", "proc P(n: Nat) ="),
         ("Summand", "(n < 2) -> up(n) . P(n = n + 1)"),
         ("Network", "P1"),
+        ("LTS", "1 --up(1)--> 2"),
     ],
 )
 def test_a_notebook_shows_mcrl2_text_as_code(name, text, objects):
@@ -156,6 +157,13 @@ def test_a_notebook_shows_only_the_start_of_a_large_object():
     lines = lps._repr_markdown_().splitlines()
     assert len(lines) < MAX_LINES + 5 and max(map(len, lines)) < MAX_WIDTH + 10
     assert lines[-1].endswith("more lines")
+
+
+def test_a_notebook_counts_what_it_leaves_out(objects):
+    lts = merc.explore(merc.loads("act a: Nat; init sum n: Nat . (n < 100) -> a(n) . delta;"))
+    assert lts._repr_markdown_().endswith(f"... and {100 - MAX_LINES} more lines\n")
+    system = objects["SystemSpecification"]
+    assert system._repr_markdown_().endswith(f"... and {len(str(system).splitlines()) - MAX_LINES:,} more lines\n")
 
 
 def test_every_kind_of_term_can_be_matched(objects):

@@ -1,4 +1,5 @@
 import json
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -31,6 +32,21 @@ def test_termination_is_no_deadlock():
     assert explore("act Terminate; init Terminate;").trace_to_deadlock() is None
     assert explore("init delta;").trace_to_deadlock() == ()
     assert explore("init delta;").labels == ()
+
+
+@pytest.mark.parametrize("route", [lambda spec: spec, merc.linearise, merc.linearise_compositional])
+@pytest.mark.parametrize(
+    ("text", "trace"),
+    [
+        ("act Terminate2; init Terminate2 . delta;", ("Terminate2",)),
+        ("act a, Terminate2; init a + Terminate2 . delta;", ("Terminate2",)),
+        ("act a, Terminate; init a + Terminate . delta;", ("Terminate",)),
+        ("act Terminate, Terminate7; init Terminate . Terminate7;", None),
+    ],
+)
+def test_an_action_that_is_named_like_termination_hides_no_deadlock(text, trace, route):
+    lts = merc.explore(route(merc.loads(text)))
+    assert lts.trace_to_deadlock() == pickle.loads(pickle.dumps(lts)).trace_to_deadlock() == trace
 
 
 def test_a_cut_off_state_space_says_so():

@@ -89,7 +89,7 @@ class LPS:
         return f"<LPS {self._linear.name}: {', '.join(sizes)}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.api.notebook import listing
+        from merc.notebook import listing
 
         text = str(self)
         return listing(repr(self)[1:-1], text[text.rindex(f"proc {self._linear.name}") :])

@@ -61,7 +61,7 @@ class Network:
         return f"<Network of {counted(len(self._components), 'component')}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.api.notebook import listing
+        from merc.notebook import listing
 
         return listing(repr(self)[1:-1], "\n".join([str(self), "", *map(repr, self._components)]))
 

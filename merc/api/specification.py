@@ -74,7 +74,7 @@ class CheckedText:
         return f"<{type(self).__name__} {self.name}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.api.notebook import listing
+        from merc.notebook import listing
 
         return listing(f"{type(self).__name__} `{self.name}`", str(self))
 

@@ -7,12 +7,12 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from merc._core.pool import NO_TERM
-from merc.api.notebook import listing
 from merc.api.terms import Action, Term, Terms, Variable
 from merc.formats.lps_text import ProcessPrinter
 from merc.limits import guarded
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
+from merc.notebook import listing
 
 
 class Distribution(NamedTuple):

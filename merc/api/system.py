@@ -80,3 +80,8 @@ class SystemSpecification:
 
     def __repr__(self) -> str:
         return f"<SystemSpecification: {len(self._assembly.sorts)} sorts, {len(self._assembly.equations)} equations>"
+
+    def _repr_markdown_(self) -> str:
+        from merc.notebook import listing
+
+        return listing(repr(self)[1:-1], str(self))

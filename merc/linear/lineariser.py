@@ -13,7 +13,7 @@ from merc.linear.moves import Moves
 from merc.linear.network import Structure, without_inert_operators
 from merc.linear.reduction import reduce
 from merc.model import forms
-from merc.model.linear import Linear, Step
+from merc.model.linear import TERMINATE, Linear, Step
 from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
 from merc.source import Span
@@ -35,7 +35,7 @@ class Lineariser:
             feature: calls.reaches(calls.initial, tag, calls.leading_to(tag)) for feature, tag in _FEATURES.items()
         }
         self.is_timed = self.uses["time"] if options.timed is None else options.timed
-        self.terminate = terminate or context.fresh("Terminate")
+        self.terminate = terminate or context.fresh(TERMINATE)
         self.name = context.fresh("P")
         global_names = {
             own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()
@@ -117,6 +117,8 @@ class Lineariser:
     def _linear(self, start: Step, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
         context, model = self.context, self.context.model
         actions = list(context.actions)
+        # A process that never ends may be an LPS, in which termination has become an action.
+        terminate = self.terminate if self.terminate in map(context.pool.name, actions) else TERMINATE
         return Linear(
             context.data,
             actions,
@@ -128,6 +130,7 @@ class Lineariser:
             model.source,
             model.locate,
             name,
+            terminate,
         )
 
 

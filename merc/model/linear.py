@@ -9,6 +9,8 @@ from merc._core.pool import NO_TERM, Pool
 from merc.model.data import Data
 from merc.source import Source, Span
 
+TERMINATE = "Terminate"
+
 
 class Step:
     """`sum variables . conjuncts -> actions @ time . dist draws[density] . P(updates)`.
@@ -89,6 +91,7 @@ class Linear(NamedTuple):
     source: Source
     locate: Callable[[int], Span | None]
     name: str = "P"
+    terminate: str = TERMINATE  # the action after which doing nothing is no deadlock
     has_unions: bool = False  # steps with disjoint masks also happen together
 
     @property

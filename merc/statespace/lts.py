@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from merc._core.transitions import Column, Transitions
 from merc.errors import Error
 from merc.formats.files import write_whole
+from merc.model.linear import TERMINATE
 from merc.numerals import counted
 from merc.source import Source
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
-TERMINATE = "Terminate"
 
 
 def _array(column: Column) -> NDArray[np.int32]:
@@ -42,6 +42,7 @@ class LTS:
         explored: int,
         initial: int = 0,
         weights: tuple[Weights, ...] = (),
+        terminate: str = TERMINATE,
     ) -> None:
         self._transitions = transitions
         self._labels = labels
@@ -49,6 +50,7 @@ class LTS:
         self._explored = explored
         self._initial = initial
         self._weights = weights
+        self._terminate = terminate
 
     @property
     def states(self) -> int:
@@ -117,9 +119,7 @@ class LTS:
     def _deadlocks(self) -> tuple[Column, list[int]]:
         supports = [[state for state, _ in weights] for weights in self._weights]
         initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
-        # Where the user has an action of that name, termination is the one with a number after it.
-        endings = [label for label in self._labels if label.rstrip("0123456789") == TERMINATE]
-        termination = self._labels.index(max(endings)) if endings else -1
+        termination = self._labels.index(self._terminate) if self._terminate in self._labels else -1
         return self._transitions.find_deadlocks(self._states, self._explored, initial, supports, termination)
 
     @property
@@ -148,7 +148,15 @@ class LTS:
         return text if self.is_complete else f"{text}; cut off, with {self._states - self._explored:,} not explored"
 
     def __reduce__(self) -> tuple[type[LTS], tuple[object, ...]]:
-        return LTS, (self._transitions, self._labels, self._states, self._explored, self._initial, self._weights)
+        sizes = self._states, self._explored
+        return LTS, (self._transitions, self._labels, *sizes, self._initial, self._weights, self._terminate)
 
     def __repr__(self) -> str:
         return f"<LTS: {self.summary()}>"
+
+    def _repr_markdown_(self) -> str:
+        from merc.notebook import MAX_LINES, listing
+
+        first = zip(self.source[:MAX_LINES], self.label[:MAX_LINES], self.target[:MAX_LINES])
+        lines = [f"{source} --{self._labels[label]}--> {target}" for source, label, target in first]
+        return listing(repr(self)[1:-1], "\n".join(lines), self.transitions)

@@ -16,12 +16,12 @@ from merc.errors import Error
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation
-from merc.model.linear import Linear, Step
+from merc.model.linear import TERMINATE, Linear, Step
 from merc.model.logic import disjunction
 from merc.model.network import Operated, Parallel, Tree
 from merc.model.processes import Operator, Processes
 from merc.source import Source
-from merc.statespace.lts import LTS, TERMINATE
+from merc.statespace.lts import LTS
 from merc.statespace.search import Progress, Search
 
 

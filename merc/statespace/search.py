@@ -100,7 +100,8 @@ class Search:
             del self._explorer  # it refers back to this search, and holds all the states
         if max_states is None and explored < states >= most:
             raise self._too_large(most, "states")
-        return LTS(transitions, tuple(self._labels), states, explored, initial, tuple(self._distributions))
+        labels, weights = tuple(self._labels), tuple(self._distributions)
+        return LTS(transitions, labels, states, explored, initial, weights, self.linear.terminate)
 
     def _too_large(self, limit: int, things: str) -> LimitError:
         notes = [
