@@ -59,6 +59,7 @@ def test_a_saved_file_reads_like_the_clean_one(way, path):
         (b"% no deadlock\n[true*]<true>true", "formula-as-specification"),
         (b"nu X . <a>X", "formula-as-specification"),
         (b"form true;", "formula-as-specification"),
+        (b'des (0,1,2)\n(0,"a",1)\n', "wrong-kind"),
     ],
 )
 def test_what_is_no_specification_is_called_by_its_name(content, code, path):

@@ -60,6 +60,8 @@ def explain(source: Source, start: str, faults: list[Fault]) -> list[Diagnostic]
         return [diagnose("binary-input", source, None)]
     if start == "specification" and _is_formula(source):
         return [diagnose("formula-as-specification", source, faults[0][:2])]
+    if start == "specification" and re.match(r"\s*des\s*\(", text):
+        return [diagnose("wrong-kind", source, None, found="an .aut state space", wanted="a specification")]
     # One missing keyword makes every declaration under it fail in the same way.
     hints = [_section_hint(source, fault) for fault in faults]
     faults = [fault for fault, hint, earlier in zip(faults, hints, ["", *hints]) if not hint or hint != earlier]
