@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -140,9 +141,9 @@ def test_writing_keeps_a_link_and_its_mode(run, tmp_path):
     assert "proc" in (tmp_path / "real.txt").read_text()
 
 
-def start(*arguments, text, **streams):
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-    process = subprocess.Popen([sys.executable, "-m", "merc", *arguments], stdin=subprocess.PIPE, **streams)
+def start(*arguments, text, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    process = subprocess.Popen([sys.executable, "-m", "merc", *arguments], stdin=subprocess.PIPE, **options)
     process.stdin.write(text.encode())
     process.stdin.close()
     return process
@@ -170,7 +171,13 @@ def test_ctrl_c_stops_a_kernel(depth):
         eqn deep(n) = if(n > 0, 0 + deep(Int2Nat(n - 1)), if(exists a, b, c, d: Nat . a < 999 && b < 999 && c < 999
                          && d < 999 && (a * b + c * d) mod 1000003 == (a * b + c * d + 1) mod 1000003, 0, 0));
         act a: Nat; proc P(n: Nat) = a(deep(n)) . P(n + 1); init P({depth});"""
-    with start("explore", "-", "--max-rewrites", str(10**15), text=text) as process:
-        time.sleep(1.5)
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(30), process.stderr.read()) == (130, b"")
+    text += " " * (1 << 20)  # more than a pipe holds, so that `start` returns only once the command reads
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start("explore", "-", "--max-rewrites", str(10**15), text=text, preexec_fn=listen) as process:
+        try:
+            time.sleep(1.5)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(30), process.stderr.read()) == (130, b"")
+        finally:
+            process.kill()
