@@ -242,3 +242,11 @@ def test_what_cannot_be_evaluated_while_linearising_is_left_as_it_is():
 def test_a_probabilistic_lps_reads_back_with_the_same_states(examples):
     lps = merc.linearise(merc.load(examples / "dice.mcrl2"))
     assert merc.explore(merc.loads(str(lps))).states == merc.explore(lps).states == 9
+
+
+def test_a_long_choice_is_printed_in_groups_and_reads_back():
+    actions = [f"a{number}" for number in range(250)]
+    choice = " + ".join(f"sum b: Bool . {action}(b) . P" for action in actions)
+    text = str(merc.linearise(merc.loads(f"act {', '.join(actions)}: Bool; proc P = {choice}; init P;")))
+    assert text.count("(sum ") == 3
+    assert set(merc.explore(merc.loads(text)).labels) == {f"{a}({b})" for a in actions for b in ("true", "false")}

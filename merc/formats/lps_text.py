@@ -12,6 +12,8 @@ from merc.model.sort_text import domain_text
 from merc.model.term_text import TermPrinter
 from merc.syntax.precedence import BINDER, INFIX
 
+MAX_FLAT_CHOICE = 100
+
 
 def section(keyword: str, declarations: Iterable[str]) -> str:
     body = ";\n     ".join(declarations)
@@ -75,6 +77,14 @@ def _equation(equation: Equation, printer: TermPrinter) -> str:
     return f"{condition}{printer.left_side(equation.left)}  =  {printer.text(equation.right)}"
 
 
+def _choice(summands: list[str]) -> str:
+    """A long one is bracketed in groups, since mCRL2's parser takes quadratic time on a flat one."""
+    if len(summands) <= MAX_FLAT_CHOICE:
+        return "\n     + ".join(summands)
+    starts = range(0, len(summands), MAX_FLAT_CHOICE)
+    return _choice([f"({_choice(summands[start : start + MAX_FLAT_CHOICE])})" for start in starts])
+
+
 class ProcessPrinter:
     def __init__(self, linear: Linear) -> None:
         self.linear = linear
@@ -91,7 +101,7 @@ class ProcessPrinter:
         summands = [self.summand(step) for step in linear.steps] + [self.summand(d, "delta") for d in linear.deadlocks]
         if not linear.is_timed:
             summands.append("delta")
-        body = "\n     + ".join(summands or ["delta @ 0"])
+        body = _choice(summands or ["delta @ 0"])
         values = ", ".join(map(terms.text, linear.start.updates.values()))
         start = self._draw(linear.start) + (f"{linear.name}({values})" if values else linear.name)
         return f"{data}{actions}{global_variables}proc {head} =\n       {body};\n\ninit {start};\n"
