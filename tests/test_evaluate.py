@@ -131,10 +131,31 @@ def test_a_large_table_is_indexed_and_keeps_its_general_rule():
     assert str(specification.evaluate("[f(2999, 3), f(3001, 5)]", max_rewrites=100)) == f"[{2999**2}, 5]"
 
 
-def test_overlapping_rules_go_in_the_order_in_which_their_arguments_are_needed():
-    rules = "m == n -> f(m, n) = 1; f(0, n) = 2; f(m, 1) = 3; g(0) = 1; g(n) = 2;"
-    specification = merc.loads(f"map f: Nat # Nat -> Nat; g: Nat -> Nat; var m, n: Nat; eqn {rules}")
-    assert str(specification.evaluate("[f(0, 0), f(1, 1), f(2, 1), g(0)]")) == "[2, 1, 3, 2]"
+@pytest.mark.parametrize(
+    ("rules", "calls", "values"),
+    [
+        ("f(0, 0) = 1; f(m, n) = 2;", "[f(0, 0)]", "[2]"),
+        ("m == n -> f(m, n) = 1; f(0, n) = 2; f(m, 1) = 3;", "[f(0, 0), f(1, 1), f(2, 1)]", "[2, 1, 3]"),
+        ("f(0, n) = 1; f(m, n) = m + m;", "[f(0, 5)]", "[1]"),
+        ("f(m, n) = n + n; f(m, n) = m + n;", "[f(1, 5)]", "[6]"),
+        ("g(m, [m]) = 1; g(m, [n]) = 2;", "[g(0, [0])]", "[2]"),
+        ("h(0)(n) = 1; h(m)(n) = 2;", "[h(0)(0)]", "[2]"),
+    ],
+)
+def test_overlapping_rules_go_in_the_order_in_which_their_arguments_are_needed(rules, calls, values):
+    mappings = "f: Nat # Nat -> Nat; g: Nat # List(Nat) -> Nat; h: Nat -> Nat -> Nat;"
+    assert str(merc.loads(f"map {mappings} var m, n: Nat; eqn {rules}").evaluate(calls)) == values
+
+
+def test_the_rule_for_the_empty_list_ends_a_recursion_whose_other_rules_have_conditions():
+    specification = merc.loads("""
+        map put: List(Nat) # Nat # Nat -> List(Nat);
+        var l: List(Nat); i, at: Nat;
+        eqn put([], i, at) = [];
+            i == at -> put(l, i, at) = 9 |> put(tail(l), i + 1, at);
+            i != at -> put(l, i, at) = head(l) |> put(tail(l), i + 1, at);
+    """)
+    assert str(specification.evaluate("put([1, 2, 3], 0, 1)")) == "[1, 9, 3]"
 
 
 def test_a_long_set_literal_is_sorted():

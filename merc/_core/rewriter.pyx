@@ -71,8 +71,8 @@ cdef class Ranked:
 
 cdef class Rewriter:
     def __init__(self, Pool pool, equations_for, int64_t max_steps, int max_bits, bint native=True):
-        """`equations_for(symbol)` lists (condition, left, right). Without `native`, only `if` and the connectives
-        are built in, so that tests can hold the other native operations against their equations."""
+        """`equations_for(symbol)` lists (condition, left, right), in the order to try. Without `native`, only `if`
+        and the connectives are built in, so that tests can hold the other native operations against their equations."""
         self.pool = pool
         self.rules = Rules(pool)
         self.equations_for = equations_for
@@ -155,7 +155,7 @@ cdef class Rewriter:
         if not builtin:
             equations = [(condition, self.normal_pattern(left), right) for condition, left, right in equations]
         function = self.function(symbol)
-        self.rules.load(function, equations, builtin)
+        self.rules.load(function, equations)
         return function
 
     @cython.final

@@ -38,9 +38,7 @@ cdef class Rules:
     cdef Vectors edges   # (branch, key)
     cdef Ints children   # by edge
 
-    cdef int load(self, Function* function, list equations, bint in_order) except -1
+    cdef int load(self, Function* function, list equations) except -1
     cdef int add(self, int condition, int left, int right) except -1
-    cdef list staged(self, list numbers)
-    cdef set needed_arguments(self, int number)
     cdef int build(self, list numbers, set positions) except -1
     cdef int select(self, int branch, const int* arguments) noexcept

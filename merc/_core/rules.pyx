@@ -22,8 +22,8 @@ cdef class Rules:
         free(self.listed.data)
         free(self.children.data)
 
-    cdef int load(self, Function* function, list equations, bint in_order) except -1:
-        """The system's rules are tried `in_order`; the user's, in stages."""
+    cdef int load(self, Function* function, list equations) except -1:
+        """The rules are tried in the order of `equations`."""
         cdef int left, depth
         cdef list by_depth = [[], [], []], numbers
         for condition, left, right in equations:
@@ -36,8 +36,6 @@ cdef class Rules:
             ):
                 by_depth[depth].append(self.add(condition, left, right))
         for depth, numbers in enumerate(by_depth):
-            if len(numbers) > 1 and depth and not in_order:
-                numbers = self.staged(numbers)
             positions = set()
             if numbers and depth == 1:
                 positions.update(range(self.pool.nodes[self.rules[<int>numbers[0]].left].arity))
@@ -56,32 +54,6 @@ cdef class Rules:
         self.rules[self.rule_count] = Rule(condition, left, right, constructor, field)
         self.rule_count += 1
         return self.rule_count - 1
-
-    cdef list staged(self, list numbers):
-        """Overlapping rules are tried in the order that a just-in-time rewriter such as mCRL2's has.
-
-        It looks at one argument after another, the most needed first, and tries a rule once it has all that it needs.
-        """
-        cdef list ordered = [], waiting = [(number, self.needed_arguments(number)) for number in numbers]
-        cdef set seen = set(), needed
-        while True:
-            ordered += [number for number, needed in waiting if needed <= seen]
-            waiting = [(number, needed) for number, needed in waiting if not needed <= seen]
-            if not waiting:
-                return ordered
-            demand = {}
-            for _, needed in waiting:
-                for position in needed - seen:
-                    demand[position] = demand.get(position, 0) - 1
-            seen.add(min([(count, position) for position, count in demand.items()])[1])
-
-    cdef set needed_arguments(self, int number):
-        patterns = self.pool.arguments(self.rules[number].left)
-        tested = self.pool.free(self.rules[number].condition)
-        return {
-            position for position, pattern in enumerate(patterns)
-            if self.pool.kind(pattern) != VARIABLE or pattern in tested or patterns.count(pattern) > 1
-        }
 
     cdef int build(self, list numbers, set positions) except -1:
         cdef Branch branch = Branch(-1, False, NO_BRANCH, self.listed.size, len(numbers))

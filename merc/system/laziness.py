@@ -17,7 +17,7 @@ MAX_RULES = 16  # of a function that is taken for a conditional
 
 
 def with_conditionals_inlined(pool: Pool, term: int, recursive: int, rules_of: Callable[[int], list[Equation]]) -> int:
-    """`term` is a right side in the definition of `recursive`."""
+    """`term` is a right side in the definition of `recursive`. `rules_of` lists rules in the order to try."""
     calling = {recursive}
     rewritten: dict[int, int] = {}
 
@@ -60,7 +60,7 @@ def _is_conditional(pool: Pool, rules: list[Equation], delayed: list[int]) -> bo
 
 def _inlined(pool: Pool, call: int, rules: list[Equation]) -> int:
     result = call
-    for condition, left, right, _ in sorted(rules, key=lambda rule: len(pool.free(rule.left)), reverse=True)[::-1]:
+    for condition, left, right, _ in reversed(rules):
         pairs = list(zip(pool.arguments(left), pool.arguments(call)))
         values = {pattern: argument for pattern, argument in pairs if pattern in pool.free(left)}
         tests = [pool.call("==", BOOL, argument, pattern) for pattern, argument in pairs if pattern not in values]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from merc._core.lattice import BOOL, FSET, FUNCTION, LIST, SET
 from merc._core.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, TRUE, VALUE
+from merc._core.priority import in_trial_order
 from merc.model.data import Data, Equation
 from merc.model.logic import conjunction, root_symbol
 
@@ -34,6 +35,9 @@ class Theory:
                 self._equations.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
         return self._equations.get(symbol, [])
 
+    def _in_trial_order(self, symbol: int) -> list[Equation]:
+        return in_trial_order(self.pool, self.user_equations(symbol))
+
     def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
         if symbol not in self._rules:
             self._rules[symbol] = self._find_equations(symbol)
@@ -41,7 +45,7 @@ class Theory:
 
     def _find_equations(self, symbol: int) -> list[tuple[int, int, int]]:
         pool = self.pool
-        own = [equation[:3] for equation in self.user_equations(symbol)]
+        own = [equation[:3] for equation in self._in_trial_order(symbol)]
         if pool.flags(symbol) & BUILTIN or next(iter(pool.sorts.domain(pool.sort(symbol))), None) in self.data.structs:
             if self._library is None:
                 from merc.system.library import Library  # many runs need no system equation
@@ -52,9 +56,8 @@ class Theory:
         if symbol in pool.leaves([right for _, _, right in own]):
             from merc.system.laziness import with_conditionals_inlined
 
-            own = [
-                (c, left, with_conditionals_inlined(pool, right, symbol, self.user_equations)) for c, left, right in own
-            ]
+            rules_of = self._in_trial_order
+            own = [(c, left, with_conditionals_inlined(pool, right, symbol, rules_of)) for c, left, right in own]
         return own
 
     def alternatives(self, sort: int) -> Alternatives:
