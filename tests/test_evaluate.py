@@ -158,6 +158,21 @@ def test_the_rule_for_the_empty_list_ends_a_recursion_whose_other_rules_have_con
     assert str(specification.evaluate("put([1, 2, 3], 0, 1)")) == "[1, 9, 3]"
 
 
+@pytest.mark.parametrize(
+    ("sort", "body", "argument", "value"),
+    [
+        ("Nat -> Nat", "x[1 -> 0]", "(lambda n: Nat . 0)[1 -> 2]", "lambda n: Nat. 0"),
+        ("Nat -> Nat", "x[1 -> 3]", "(lambda n: Nat . 0)[1 -> 2]", "(lambda n: Nat. 0)[1 -> 3]"),
+        ("Bag(Nat)", "x - {1: 1}", "{1: 2, 2: 1}", "{1: 1, 2: 1}"),
+        ("Bag(Nat)", "x * x", "{1: 2}", "{1: 2}"),
+        ("Bag(Nat)", "Set2Bag(Bag2Set(x))", "{1: 2}", "{1: 1}"),
+    ],
+)
+def test_a_function_defined_by_a_lambda_gives_the_normal_form(sort, body, argument, value):
+    specification = merc.loads(f"map f: ({sort}) -> {sort}; eqn f = lambda x: {sort} . {body};")
+    assert str(specification.evaluate(f"f({argument})")) == value
+
+
 def test_a_long_set_literal_is_sorted():
     elements = list(range(20000, 0, -1))
     value = SPECIFICATION.evaluate("{" + ", ".join(map(str, elements)) + "}", max_rewrites=10**6)

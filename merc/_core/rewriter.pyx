@@ -409,7 +409,11 @@ cdef class Rewriter:
 
     @cython.final
     cdef int apply_rules(self, int head, int branch, Py_ssize_t base, bint cautious) except -2:
-        """The normal form by the first rule that applies. If `cautious`, one that may yet apply ends the search."""
+        """The normal form by the first rule that applies. If `cautious`, one that may yet apply ends the search.
+
+        It always holds back a catch-all rule, which would give equal sets, bags or functions different terms.
+        """
+        cdef bint undecided = False
         cdef Py_ssize_t trail = self.trail.size
         cdef int i, position, outcome, condition, result = NO_TERM, count = self.stack.size - base
         cdef Branch leaf
@@ -423,6 +427,8 @@ cdef class Rewriter:
         self.frame += 1
         for position in range(leaf.first, leaf.first + leaf.count):
             rule = self.rules.rules[self.rules.listed.data[position]]
+            if undecided and rule.catches_all:
+                break
             if rule.field >= 0:
                 if head_of(self.pool, self.stack.data[base]) == rule.constructor:
                     result = argument_at(self.pool, self.stack.data[base], rule.field)
@@ -441,7 +447,8 @@ cdef class Rewriter:
                 elif flags_of(self, condition) & OPEN:
                     outcome = MAYBE
             self.unbind(trail)
-            if result != NO_TERM or (cautious and outcome == MAYBE):
+            undecided |= outcome == MAYBE
+            if result != NO_TERM or (cautious and undecided):
                 break
         self.frame -= 1
         return result

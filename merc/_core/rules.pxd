@@ -11,8 +11,9 @@ cdef struct Rule:
     int condition
     int left
     int right
-    int constructor  # for a rule f(c(x0, ..., xn)) = xi: c
-    int field        # and i; otherwise -1
+    int constructor   # for a rule f(c(x0, ..., xn)) = xi: c
+    int field         # and i; otherwise -1
+    bint catches_all  # it has no condition, and its patterns are distinct variables
 
 cdef struct Branch:
     int position     # of the argument to look at; -1 in a leaf

@@ -51,7 +51,8 @@ cdef class Rules:
             if self.pool.nodes[head_of(self.pool, left)].kind == SYMBOL and self.pool.flags(constructor) & CONSTRUCTOR:
                 field = fields.index(right) if fields == self.pool.free(left) else -1
         reserve(&self.rules, &self.rule_capacity, self.rule_count + 1, sizeof(Rule))
-        self.rules[self.rule_count] = Rule(condition, left, right, constructor, field)
+        catches_all = condition == TRUE and self.pool.arguments(left) == self.pool.free(left)
+        self.rules[self.rule_count] = Rule(condition, left, right, constructor, field, catches_all)
         self.rule_count += 1
         return self.rule_count - 1
 
