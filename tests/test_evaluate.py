@@ -125,6 +125,35 @@ def test_endless_rewriting_shows_its_equation(max_rewrites):
     assert str(SPECIFICATION.evaluate("fib(10)")) == "55"
 
 
+SHARING = merc.loads("""
+    sort Tree = struct leaf(Nat -> Nat) | fork(Tree, Tree);
+    map  grow: Nat # Tree -> Tree; square: Nat # Bag(Nat) -> Bag(Nat); double: Nat # Bool # Bool -> Bool;
+    var  n: Nat; t: Tree; b: Bag(Nat); p, q: Bool;
+    eqn  grow(n, t) = if(n == 0, t, grow(max(0, n - 1), fork(t, t)));
+         square(n, b) = if(n == 0, b, square(max(0, n - 1), b + b));
+         double(n, p, q) = if(n == 0, p, double(max(0, n - 1), (p && q) || (p && !q), q));
+""")
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "count(1, square(60, { x: Nat | x }))",
+        "grow(60, leaf(lambda x: Nat . 0)) == grow(60, leaf(lambda y: Nat . 0))",
+        "exists x: Nat . double(60, x < 3, x > 1)",
+    ],
+)
+def test_walking_a_term_with_shared_parts_counts_towards_the_limit(expression):
+    with pytest.raises(merc.LimitError) as caught:
+        SHARING.evaluate(expression, max_rewrites=100_000)
+    assert caught.value.diagnostics[0].code == "rewrite-limit"
+
+
+def test_a_bag_or_set_without_itself_is_empty():
+    assert str(SPECIFICATION.evaluate("b - b whr b = { x: Nat | x } end")) == "{:}"
+    assert str(SPECIFICATION.evaluate("s - s whr s = { x: Nat | x > 1 } end")) == "{}"
+
+
 def test_a_large_table_is_indexed_and_keeps_its_general_rule():
     rules = "".join(f"f({i}, {i % 7}) = {i * i};" for i in range(3000))
     specification = merc.loads(f"map f: Nat # Nat -> Nat; var m, n: Nat; eqn {rules} m >= 3000 -> f(m, n) = n;")

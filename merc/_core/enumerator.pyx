@@ -5,9 +5,9 @@ from merc._core.arithmetic cimport (
     ABS, ADD, AND, AT_MOST, CAST, CHOICE, EQUAL, LESS, MULTIPLY, NEGATE, NOT, NOT_LESS, OR, PRED, SUBTRACT, SUCC,
     compute, interval_of,
 )
-from merc._core.guard cimport descend
 from merc._core.lattice cimport INT, NAT, POS, REAL, is_numeric
 from merc._core.pool cimport FALSE, FORALL, NO_TERM, NUMBER, OPEN, TRUE, argument_at
+from merc._core.rewriter cimport visit
 
 cdef enum:
     FIRST_DEPTH = 3
@@ -127,7 +127,7 @@ cdef class Enumerator(Rewriter):
         cdef Interval bounds
         if condition == FALSE:
             return 0
-        descend(self.floor)
+        visit(self)
         used = self.pool.free(condition)
         for variable in variables:
             if variable not in used:
@@ -276,7 +276,7 @@ cdef class Enumerator(Rewriter):
             return [TRUE if holds else FALSE]
         if not self.pool.nodes[condition].flags & OPEN or not CHOICE <= operation <= EQUAL:
             return None
-        descend(self.floor)
+        visit(self)
         own = argument_at(self.pool, condition, 0)
         if operation == NOT:
             return self.points(own, variable, not holds)
@@ -316,7 +316,7 @@ cdef class Enumerator(Rewriter):
             return window
         if not (CHOICE <= operation <= EQUAL or LESS <= operation <= NOT_LESS):
             return window
-        descend(self.floor)
+        visit(self)
         a = argument_at(self.pool, condition, 0)
         if operation == NOT:
             return self.bounds(a, variable, not holds, window)

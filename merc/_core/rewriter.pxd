@@ -8,6 +8,7 @@
 
 from libc.stdint cimport int64_t
 
+from merc._core.guard cimport descend
 from merc._core.memory cimport Ints
 from merc._core.pool cimport Pool
 from merc._core.rules cimport Function, Rules
@@ -17,6 +18,7 @@ cdef struct Cell:    # by term
     int link         # a variable's frame; one more than a symbol's index in `functions`
 
 cdef enum:
+    VISITS_PER_STEP = 16
     MEMO_ARGUMENTS = 6
     MEMO_SIZE = 16384
 
@@ -48,6 +50,7 @@ cdef class Rewriter:
     cdef bint interrupted  # an exception left the state above in disarray
     cdef int64_t steps     # left
     cdef int terms_counted
+    cdef unsigned int visits
     cdef char* floor
     cdef readonly int culprit  # the user's function that was entered last
     cdef int negation, conjunction, disjunction
@@ -81,3 +84,10 @@ cdef class Rewriter:
     cdef int decide_equal(self, int a, int b) except -2
     cdef int order(self, int a, int b) except -2
     cdef int element(self, int sequence, int64_t index) except -2
+
+
+cdef inline int visit(Rewriter self) except -1:
+    # Walking a term costs steps too: with shared parts, it can take exponential time without using any rule.
+    descend(self.floor)
+    self.visits += 1
+    return 0 if self.visits % VISITS_PER_STEP else self.spend(1)

@@ -105,7 +105,7 @@ cdef class Rewriter:
         self.unbind(0)
         for i in range(self.function_count if self.interrupted else 0):
             self.functions[i].depth = 0
-        self.stack.size = self.speculating = self.spares_in_use = self.interrupted = 0
+        self.stack.size = self.speculating = self.spares_in_use = self.interrupted = self.visits = 0
         self.frame, self.thorough, self.steps, self.culprit = 1, True, steps, NO_TERM
         self.floor, self.terms_counted = stack_floor(), self.pool.table.count
         return 0
@@ -236,7 +236,7 @@ cdef class Rewriter:
         cdef int i, result, kind = self.pool.nodes[term].kind, head = self.pool.nodes[term].head
         cdef int count = self.pool.nodes[term].arity, operation = BY_RULES
         cdef Py_ssize_t trail, base = self.stack.size
-        descend(self.floor)
+        visit(self)
         if kind == SYMBOL:
             if flags_of(self, term) & BUILTIN:
                 return term
@@ -626,7 +626,7 @@ cdef class Rewriter:
         elif is_constructed(self, a) and is_constructed(self, b):
             if head_of(self.pool, a) != head_of(self.pool, b):
                 return FALSE
-            descend(self.floor)
+            visit(self)
             for i in range(self.pool.nodes[a].arity):
                 part = self.equal(argument_at(self.pool, a, i), argument_at(self.pool, b, i))
                 result = self.connect(AND, result, part)
