@@ -20,6 +20,7 @@ MAX_COMPONENTS = 20_000
 MAX_REWRITE_STEPS = 100_000_000  # for one expression, or one summand in one state
 MAX_ENUMERATED = 2_000_000  # candidate values, likewise
 MAX_NUMBER_BITS = 1 << 20
+MAX_PRINTED = 20_000_000  # symbols in the text of one term
 MAX_STATES = 20_000_000  # unless the caller gives a number
 MAX_LABELS = 1_000_000  # different ones in a state space, likewise
 MAX_ALPHABET = 4096  # multi-actions; a larger alphabet is unknown
@@ -27,6 +28,10 @@ DEEP_STACK = 1 << 30  # bytes
 
 _Result = TypeVar("_Result")
 _starting = _thread.allocate_lock()
+
+
+class TooLargeToPrint(Exception):
+    """Raised where the place is not known."""
 
 
 def guarded(work: Callable[[], _Result], source: Source) -> _Result:
@@ -42,6 +47,8 @@ def guarded(work: Callable[[], _Result], source: Source) -> _Result:
     except RecursionError as error:
         cause = next(iter(error.args), None)
         raise cause if isinstance(cause, LimitError) else LimitError.at("recursion-limit", source, None) from None
+    except TooLargeToPrint:
+        raise LimitError.at("print-limit", source, None, limit=MAX_PRINTED) from None
     finally:
         if collecting:
             gc.enable()

@@ -81,6 +81,7 @@ ERRORS = {
     "nesting-limit": "this is nested deeper than the limit of {limit:,} levels",
     "recursion-limit": "a term or a recursion is nested too deeply for the stack",
     "number-limit": "a number here has more than the limit of {limit:,} bits",
+    "print-limit": "a term has more than the limit of {limit:,} symbols to print",
     "rewrite-limit": "rewriting {term} does not end within {limit}",
     "enumeration-limit": "`{variable}` has more than the limit of {limit:,} values to try, or no bound",
     "summand-limit": "this composition has more than the limit of {limit:,} summands",

@@ -149,6 +149,13 @@ def test_walking_a_term_with_shared_parts_counts_towards_the_limit(expression):
     assert caught.value.diagnostics[0].code == "rewrite-limit"
 
 
+def test_a_value_that_doubles_again_and_again_is_not_printed():
+    value = SHARING.evaluate("grow(60, leaf(lambda x: Nat . 0))")
+    with pytest.raises(merc.LimitError) as caught:
+        str(value)
+    assert caught.value.diagnostics[0].code == "print-limit"
+
+
 def test_a_bag_or_set_without_itself_is_empty():
     assert str(SPECIFICATION.evaluate("b - b whr b = { x: Nat | x } end")) == "{:}"
     assert str(SPECIFICATION.evaluate("s - s whr s = { x: Nat | x > 1 } end")) == "{}"

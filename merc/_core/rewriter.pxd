@@ -18,7 +18,7 @@ cdef struct Cell:    # by term
     int link         # a variable's frame; one more than a symbol's index in `functions`
 
 cdef enum:
-    VISITS_PER_STEP = 16
+    VISITS_PER_STEP = 4
     MEMO_ARGUMENTS = 6
     MEMO_SIZE = 16384
 

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
+from merc.limits import MAX_PRINTED, TooLargeToPrint
 from merc.model.data import Data, fresh_name
 from merc.model.sort_text import sort_text
 from merc.numerals import numeral
@@ -20,6 +21,7 @@ from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
 MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
+_HUGE = 65535  # the largest size that the pool tells
 _NUMERIC = ("Pos", "Nat", "Int", "Real")
 WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
@@ -52,6 +54,7 @@ class TermPrinter:
         self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
         self._texts: dict[int, _Text] = {}
+        self._sizes: dict[int, int] = {}
         self._sorts: dict[int, str] = {}
         self._names: dict[int, str] = {}
         self._taken: set[str] = set()
@@ -103,6 +106,8 @@ class TermPrinter:
 
     def _remember(self, term: int) -> _Text:
         kind, head, arguments = self.pool.parts(term)
+        if self.pool.size(term) == _HUGE and self._size(term) > MAX_PRINTED:
+            raise TooLargeToPrint
         if kind == APPLICATION:
             found = self._application(term, head, arguments)
         elif kind == VARIABLE:
@@ -121,6 +126,14 @@ class TermPrinter:
         if len(found[0]) <= MAX_REMEMBERED or not arguments:
             self._texts[term] = found
         return found
+
+    def _size(self, term: int) -> int:
+        """Shared parts count each time, so a few terms can have a size that is exponential in their number."""
+        size = self.pool.size(term)
+        if size == _HUGE and term not in self._sizes:
+            kind, head, arguments = self.pool.parts(term)
+            self._sizes[term] = sum([self._size(a) for a in arguments], self._size(head) if kind == APPLICATION else 1)
+        return self._sizes[term] if size == _HUGE else size
 
     def _variable(self, variable: int) -> str:
         if variable not in self._names:

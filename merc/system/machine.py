@@ -11,7 +11,7 @@ from merc._core.lattice import FUNCTION
 from merc._core.pool import BINDER, BUILTIN, CONSTRUCTOR
 from merc._core.rewriter import OutOfSteps
 from merc.errors import Error, EvaluationError, LimitError
-from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_REWRITE_STEPS
+from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_PRINTED, MAX_REWRITE_STEPS, TooLargeToPrint
 from merc.model.logic import root_symbol
 from merc.source import Source
 from merc.system.theory import Theory
@@ -58,6 +58,8 @@ class Machine:
             raise LimitError.at("enumeration-limit", *place(), variable=variable, limit=MAX_ENUMERATED) from None
         except NumberTooLarge:
             raise LimitError.at("number-limit", *place(), limit=MAX_NUMBER_BITS) from None
+        except TooLargeToPrint:
+            raise LimitError.at("print-limit", *place(), limit=MAX_PRINTED) from None
         except OutOfSteps:
             raise self._endless(place(), f"{self.max_steps:,} steps, which `--max-rewrites` sets") from None
         except RecursionError:
