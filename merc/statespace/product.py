@@ -81,7 +81,7 @@ class Product:
             moves[label][pool.number(source, NAT)].append(pool.number(target, NAT))
         steps = {}
         for label, table in moves.items():
-            # The equations of a built-in function are tried in order, so the last one only takes what is left.
+            # The equations of an `@` function are tried in order, so the last one only takes what is left.
             leads = pool.symbol(f"@leads{number}_{label}", pool.sorts.function([NAT, NAT], BOOL), BUILTIN)
             for source, targets in table.items():
                 choices = disjunction(pool, [context.equal(following, target) for target in targets])

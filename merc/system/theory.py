@@ -36,7 +36,8 @@ class Theory:
         return self._equations.get(symbol, [])
 
     def _in_trial_order(self, symbol: int) -> list[Equation]:
-        return in_trial_order(self.pool, self.user_equations(symbol))
+        equations = self.user_equations(symbol)
+        return equations if self.pool.name(symbol).startswith("@") else in_trial_order(self.pool, equations)
 
     def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
         if symbol not in self._rules:
