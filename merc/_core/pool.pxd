@@ -25,6 +25,7 @@ cdef enum:
 
 cdef enum:
     NO_TERM = -1
+    MAX_SIZE = 65535
 
 cdef enum:  # flags
     OPEN = 1         # has a free variable
@@ -39,7 +40,7 @@ cdef struct Node:
     int sort
     unsigned char kind
     unsigned char flags
-    unsigned short size  # nodes in the tree, up to 65535
+    unsigned short size  # nodes in the tree, up to MAX_SIZE
 
 
 cdef class Pool:

@@ -10,7 +10,7 @@ from merc._core.memory cimport pad, push, reserve, resize
 globals().update(
     VARIABLE=VARIABLE, SYMBOL=SYMBOL, NUMBER=NUMBER, APPLICATION=APPLICATION, BINDER=BINDER, FORM=FORM,
     LAMBDA=LAMBDA, FORALL=FORALL, EXISTS=EXISTS, TUPLE=TUPLE, FALSE=FALSE, TRUE=TRUE, NO_TERM=NO_TERM,
-    OPEN=OPEN, VALUE=VALUE, CONSTRUCTOR=CONSTRUCTOR, BUILTIN=BUILTIN,
+    OPEN=OPEN, VALUE=VALUE, CONSTRUCTOR=CONSTRUCTOR, BUILTIN=BUILTIN, MAX_SIZE=MAX_SIZE,
 )
 
 cdef int64_t SMALL = 1LL << 62
@@ -65,7 +65,7 @@ cdef class Pool:
             size += self.nodes[head].size - 1
         node.arity = arity
         node.flags = (some & OPEN) | (every if kind == APPLICATION else 0)
-        node.size = min(size, 65535)
+        node.size = min(size, MAX_SIZE)
         return term
 
     cdef int leaf(self, int kind, str name, int sort) except -1:

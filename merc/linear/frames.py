@@ -83,12 +83,12 @@ class Frames:
 
     def _pushes(self, term: int, environment: Environment) -> tuple[Push, ...]:
         pool = self.pool
-        tag = pool.tag(term)
-        if tag == forms.ASSIGNMENT_CALL or (tag < 0 and pool.sort(term) == PROCESS):
+        if self.calls.is_call(term):
             symbol, environment = self._enter(term, environment)
             found = self._pushes(self.calls.bodies[symbol], environment)
             del self._unguarded[symbol]
             return found
+        tag = pool.tag(term)
         if tag == forms.OPERATOR:
             return self._wrapped(self._pushes(pool.argument(term, 1), environment), term)
         if tag == forms.SEQUENCE and self.calls.is_call(pool.argument(term, 0)):

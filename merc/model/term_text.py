@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
+from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, MAX_SIZE, NUMBER, SYMBOL, VARIABLE
 from merc.limits import MAX_PRINTED, TooLargeToPrint
 from merc.model.data import Data, fresh_name
 from merc.model.sort_text import sort_text
@@ -21,7 +21,6 @@ from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
 MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
-_HUGE = 65535  # the largest size that the pool tells
 _NUMERIC = ("Pos", "Nat", "Int", "Real")
 WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
@@ -106,7 +105,7 @@ class TermPrinter:
 
     def _remember(self, term: int) -> _Text:
         kind, head, arguments = self.pool.parts(term)
-        if self.pool.size(term) == _HUGE and self._size(term) > MAX_PRINTED:
+        if self.pool.size(term) == MAX_SIZE and self._size(term) > MAX_PRINTED:
             raise TooLargeToPrint
         if kind == APPLICATION:
             found = self._application(term, head, arguments)
@@ -130,10 +129,10 @@ class TermPrinter:
     def _size(self, term: int) -> int:
         """Shared parts count each time, so a few terms can have a size that is exponential in their number."""
         size = self.pool.size(term)
-        if size == _HUGE and term not in self._sizes:
+        if size == MAX_SIZE and term not in self._sizes:
             kind, head, arguments = self.pool.parts(term)
             self._sizes[term] = sum([self._size(a) for a in arguments], self._size(head) if kind == APPLICATION else 1)
-        return self._sizes[term] if size == _HUGE else size
+        return self._sizes[term] if size == MAX_SIZE else size
 
     def _variable(self, variable: int) -> str:
         if variable not in self._names:

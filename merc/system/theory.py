@@ -25,6 +25,7 @@ class Theory:
         self.pool = data.pool
         self._library: Library | None = None
         self._equations: dict[int, list[Equation]] | None = None
+        self._ordered: dict[int, list[Equation]] = {}
         self._rules: dict[int, list[tuple[int, int, int]]] = {}
         self._finite: dict[int, bool] = {}
 
@@ -36,8 +37,11 @@ class Theory:
         return self._equations.get(symbol, [])
 
     def _in_trial_order(self, symbol: int) -> list[Equation]:
-        equations = self.user_equations(symbol)
-        return equations if self.pool.name(symbol).startswith("@") else in_trial_order(self.pool, equations)
+        if symbol not in self._ordered:
+            equations = self.user_equations(symbol)
+            is_internal = self.pool.name(symbol).startswith("@")  # merc makes such equations in the order to try
+            self._ordered[symbol] = equations if is_internal else in_trial_order(self.pool, equations)
+        return self._ordered[symbol]
 
     def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
         if symbol not in self._rules:
