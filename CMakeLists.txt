@@ -1,7 +1,8 @@
-cmake_minimum_required(VERSION 3.18)
-project(merc LANGUAGES C)
+cmake_minimum_required(VERSION 3.21)
+project(merc LANGUAGES CXX)
 
-option(MERC_CHECKED "Build the kernels with bounds checks and AddressSanitizer" OFF)
+option(MERC_CHECKED "Build the kernels with bounds checks" OFF)
+set(MERC_SANITIZER "" CACHE STRING "Build the kernels with a sanitizer: address or thread")
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
@@ -9,31 +10,40 @@ find_package(Threads REQUIRED)
 # Everything built also lands in merc/, so that `import merc` works from inside a clone.
 set(package "${PROJECT_SOURCE_DIR}/merc")
 
+set(CMAKE_CXX_STANDARD 17)
 set(directives language_level=3,wraparound=False,cdivision=True,binding=False,auto_pickle=False)
+if(NOT MSVC)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+endif()
 if(MERC_CHECKED)
-  add_compile_options(-g -fsanitize=address -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
 else()
   string(APPEND directives ",boundscheck=False")
 endif()
-if(NOT MSVC)
-  set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(MERC_SANITIZER)
+  add_compile_options(-g -fsanitize=${MERC_SANITIZER} -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MERC_SANITIZER})
 endif()
 
-file(GLOB kernels CONFIGURE_DEPENDS "${package}/_core/*.pyx")
-file(GLOB headers CONFIGURE_DEPENDS "${package}/_core/*.pxd")
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${package}/_core/*.pyx")
 foreach(kernel ${kernels})
-  get_filename_component(name ${kernel} NAME_WE)
+  cmake_path(GET kernel STEM name)
+  cmake_path(GET kernel PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set(target ${group}_${name})
   add_custom_command(
-    OUTPUT ${name}.c
-    COMMAND Python::Interpreter -m cython -X ${directives} -I ${PROJECT_SOURCE_DIR} ${kernel} -o ${name}.c
-    DEPENDS ${kernel} ${headers}
+    OUTPUT ${target}.cpp
+    COMMAND Python::Interpreter -m cython --cplus --depfile -X ${directives} -I ${PROJECT_SOURCE_DIR}
+            ${PROJECT_SOURCE_DIR}/${kernel} -o ${target}.cpp
+    DEPENDS ${kernel}
+    DEPFILE ${target}.cpp.dep
     VERBATIM)
-  python_add_library(${name} MODULE ${name}.c WITH_SOABI)
-  target_include_directories(${name} PRIVATE "${package}/_core")
-  target_link_libraries(${name} PRIVATE Threads::Threads)
-  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${package}/_core>")
-  install(TARGETS ${name} DESTINATION merc/_core)
+  python_add_library(${target} MODULE ${target}.cpp WITH_SOABI)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/${folder}")
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_SOURCE_DIR}/${folder}>")
+  install(TARGETS ${target} DESTINATION ${folder})
 endforeach()
 
 set(tables "${package}/syntax/grammar.tables")

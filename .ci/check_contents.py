@@ -17,8 +17,8 @@ def main(checkout: Path, sdist: str, wheel: str) -> int:
         return {path.relative_to(checkout).as_posix() for pattern in patterns for path in checkout.glob(pattern)}
 
     package = files("merc/**/*.py", "merc/**/*.pyi") | {"merc/py.typed", "merc/syntax/grammar.lark"}
-    templates, kernels = files("spec/*.mcrl2"), files("merc/_core/*.pyx")
-    sources = package | templates | kernels | files("merc/_core/*.pxd", "merc/_core/*.h")
+    templates, kernels = files("spec/*.mcrl2"), files("merc/_core/**/*.pyx")
+    sources = package | templates | kernels | files("merc/_core/**/*.pxd", "merc/_core/**/*.h")
     built = {name.removesuffix(".pyx") + EXTENSION_SUFFIXES[0] for name in kernels}
     built |= {"merc/syntax/grammar.tables", *(f"merc/{name}" for name in templates)}
 

@@ -5,6 +5,7 @@ import subprocess
 from itertools import count
 
 import pytest
+from goals import group, within
 from inputs import SHARED, needs_shared, text_of
 
 pytestmark = needs_shared
@@ -27,6 +28,7 @@ def receive(server):
     return json.loads(server.stdout.read(int(headers[b"Content-Length"])))
 
 
+@group("`merc lsp`, from an edit of the 75 KB ERTMS model to its diagnostics", "", within(0.2), is_race=False)
 @pytest.mark.parametrize("addition", ADDITIONS)
 def test_editor(case, merc_script, addition):
     uri, text, versions = (SHARED / MODEL).as_uri(), text_of(MODEL), count(2)

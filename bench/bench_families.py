@@ -1,6 +1,7 @@
 """Linearising large generated specifications."""
 
 import pytest
+from goals import MAX_GROWTH, Goal, faster, group, time_and_memory_growth, within
 from inputs import family_file, needs_shared, usual_size
 from timing import median_of, peak_memory, run
 
@@ -24,17 +25,29 @@ def race(case, linearising, mcrl2):
     return at_usual_size
 
 
+@group(
+    "`merc linearise` on the large families that are slow in mCRL2",
+    "mcrl22lps",
+    faster("10x by geometric mean, none below 3x", 10, 3),
+)
 @pytest.mark.parametrize("family", SLOW_IN_MCRL2)
 def test_large_families(race, family):
     assert race(family).stat().st_size
 
 
+@group("`merc linearise` on the other large families", "mcrl22lps", faster("none"))
 @pytest.mark.parametrize("family", OTHERS)
 def test_other_families(race, family):
     assert race(family).stat().st_size
 
 
 # A ring's LPS is exponential in its size.
+@group(
+    "`merc linearise` on the families at ten times their size",
+    "merc at the usual size",
+    Goal(f"at most {MAX_GROWTH} times the time and memory, under 1 GB", time_and_memory_growth),
+    is_race=False,
+)
 @pytest.mark.parametrize("family", [family for family in SLOW_IN_MCRL2 + OTHERS if family != "ring"])
 def test_tenfold_families(case, linearising, family):
     usual = linearising(family, usual_size(family))
@@ -43,5 +56,6 @@ def test_tenfold_families(case, linearising, family):
     case.command(*linearising(family, 10 * usual_size(family)), beside=beside)
 
 
+@group("`merc linearise` on a ring of 20 stations", "", within(10), is_race=False)
 def test_ring_of_20(case, linearising):
     case.command(*linearising("ring", 20))

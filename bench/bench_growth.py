@@ -4,6 +4,7 @@ from functools import partial
 from operator import call
 
 import pytest
+from goals import MAX_GROWTH, Goal, group, time_growth
 from timing import median_of
 
 import merc
@@ -127,6 +128,12 @@ SMALL_SIZES = {
 }  # fmt: skip
 
 
+@group(
+    "Other work at ten times the size, in a warm process",
+    "merc at the small size",
+    Goal(f"at most {MAX_GROWTH} times the time", time_growth),
+    is_race=False,
+)
 @pytest.mark.parametrize("prepare", SMALL_SIZES, ids=lambda prepare: f"{prepare.__name__} from {SMALL_SIZES[prepare]}")
 def test_growth(case, prepare, tmp_path):
     def at(size):

@@ -1,6 +1,7 @@
 """Checking and linearising the corpus and the files from the wild."""
 
 import pytest
+from goals import Goal, faster, group, total
 from inputs import SHARED, linearisable, needs_shared, rows, text_of
 
 import merc
@@ -19,6 +20,11 @@ def mcrl22lps(row):
     return "mcrl22lps", *["--timed"] * ("time" in row["uses"]), SHARED / row["file"], "{}/out.lps"
 
 
+@group(
+    "`merc linearise IN x.lps` on the real files labelled as taking mcrl22lps 0.3 s or more",
+    "mcrl22lps",
+    faster("4x by geometric mean, none below 2x", 4, 2),
+)
 @each([row for row in REAL if row["seconds"] >= SLOW])
 def test_whole_process(case, merc_script, mcrl2, row, tmp_path):
     output = tmp_path / "out.lps"
@@ -26,18 +32,25 @@ def test_whole_process(case, merc_script, mcrl2, row, tmp_path):
     assert output.stat().st_size
 
 
+@group(
+    "`str(merc.linearise(merc.load(f)))` in a warm process, on every real file that mcrl22lps linearises",
+    "mcrl22lps",
+    faster("4x by geometric mean, none below 1x", 4, 1),
+)
 @each(REAL)
 def test_warm_process(case, mcrl2, row):
     text = case.call(lambda: str(merc.linearise(merc.load(SHARED / row["file"]))), mcrl2(mcrl22lps(row)), most_rounds=3)
     assert "init" in text
 
 
+@group("`merc linearise` on abp.mcrl2", "mcrl22lps", faster("0.33x: at most three times its time", 1 / 3))
 def test_start_up(case, merc_script, mcrl2):
     abp = SHARED / "corpus/academic/abp/abp.mcrl2"
     beside = mcrl2(("mcrl22lps", abp), most_rounds=21)
     case.command(merc_script, "linearise", abp, beside=beside, most_rounds=21)
 
 
+@group("One `merc check` over the corpus", "`mcrl22lps -e` on each file", faster("2x", 2))
 def test_check_corpus(case, merc_script, mcrl2):
     files = [SHARED / row["file"] for row in rows("corpus") if row["verdict"] == "accept"]
     case.command(merc_script, "check", *files, beside=mcrl2(*(("mcrl22lps", "-e", file) for file in files)))
@@ -72,6 +85,7 @@ STAGES = {
 }
 
 
+@group("Each stage over the corpus, in a warm process", "", Goal("none", total), is_race=False)
 @pytest.mark.parametrize("stage", STAGES)
 def test_stages(case, stage):
     prepare, work = STAGES[stage]

@@ -1,6 +1,7 @@
 """Generating state spaces."""
 
 import pytest
+from goals import faster, group, within
 from inputs import SHARED, family_file, needs_shared
 
 import merc
@@ -19,6 +20,11 @@ MODELS = [
 ]
 
 
+@group(
+    "`merc explore IN x.aut`",
+    "mcrl22lps, then `lps2lts --cached`",
+    faster("2x by geometric mean, none below 1x", 2, 1),
+)
 @pytest.mark.parametrize("model", MODELS)
 def test_explore_models(case, merc_script, mcrl2, model, tmp_path):
     specification, output = SHARED / "corpus" / model, tmp_path / "out.aut"
@@ -27,6 +33,7 @@ def test_explore_models(case, merc_script, mcrl2, model, tmp_path):
     assert output.read_bytes().startswith(b"des")
 
 
+@group("Exploring a ring of 100 stations through its network", "", within(2), is_race=False)
 def test_ring_network(case, tmp_path):
     ring = family_file("ring", 100, tmp_path)
     assert case.call(lambda: merc.explore(merc.linearise_compositional(merc.load(ring)))).states == 100

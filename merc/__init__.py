@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from merc.api.behaviour import alphabet, combine, explore, load_lts
+    from merc.api.behaviour import alphabet, explore
     from merc.api.lps import LPS, linearise
     from merc.api.network import Network, linearise_compositional, load_network
     from merc.api.specification import (
@@ -26,11 +26,12 @@ if TYPE_CHECKING:
         loads,
         parse,
     )
+    from merc.api.stored import combine, load_lts
     from merc.api.summands import Distribution, Summand
     from merc.api.system import Equation, SystemSpecification
     from merc.api.terms import Action, Application, Binder, Number, Symbol, Term, Variable
     from merc.check.typing_info import Typed, TypingInfo
-    from merc.errors import (
+    from merc.diagnostics.errors import (
         Diagnostic,
         Error,
         EvaluationError,
@@ -39,13 +40,17 @@ if TYPE_CHECKING:
         ParseError,
         TypeCheckError,
     )
-    from merc.source import Span
+    from merc.diagnostics.source import Span
     from merc.statespace.lts import LTS
     from merc.syntax.tree import Node
 
 # A module is imported when one of its names is first used, since start-up is most of a small run.
 _MODULES = {
-    "api.behaviour": "alphabet combine explore load_lts",
+    "api.behaviour": "alphabet explore",
+    "api.stored": "combine load_lts",
+    "api.verification": "Verdict solve verify",
+    "api.relations": "Comparison compare reduce",
+    "api.simulation": "State Transition simulate",
     "api.lps": "LPS linearise",
     "api.network": "Network linearise_compositional load_network",
     "api.specification": "DataSpecification Formula PbesSpecification PresSpecification ProcessSpecification "
@@ -54,8 +59,8 @@ _MODULES = {
     "api.system": "Equation SystemSpecification",
     "api.terms": "Action Application Binder Number Symbol Term Variable",
     "check.typing_info": "Typed TypingInfo",
-    "errors": "Diagnostic Error EvaluationError LimitError LinearisationError ParseError TypeCheckError",
-    "source": "Span",
+    "diagnostics.errors": "Diagnostic Error EvaluationError LimitError LinearisationError ParseError TypeCheckError",
+    "diagnostics.source": "Span",
     "statespace.lts": "LTS",
     "syntax.tree": "Node",
 }

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import merc
-from merc._core.alphabets import BLOCKED, HIDDEN, Multisets
+from merc._core.alphabets.multisets import BLOCKED, HIDDEN, Multisets
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import merc
-from merc.notebook import MAX_LINES, MAX_WIDTH
+from merc.support.notebook import MAX_LINES, MAX_WIDTH
 
 COUNTER = "act up: Nat; proc P(n: Nat) = (n < 2) -> up(n) . P(n + 1); init P(0);"
 

@@ -8,9 +8,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import merc
-from merc._core.enumerator import Enumerator
-from merc._core.lattice import BOOL, INT, NAT, POS, REAL
-from merc._core.pool import APPLICATION, BINDER, FALSE, NUMBER, TRUE
+from merc._core.rewriting.enumerator import Enumerator
+from merc._core.sorts.lattice import BOOL, INT, NAT, POS, REAL
+from merc._core.terms.pool import APPLICATION, BINDER, FALSE, NUMBER, TRUE
 from merc.check.builtins import Builtins
 from merc.system.theory import Theory
 
@@ -131,7 +131,7 @@ def test_native_arithmetic_is_what_the_equations_say(symbol, data):
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=70), st.lists(st.integers(0, 3), max_size=3), st.data())
 def test_native_list_operations_are_what_the_equations_say(items, other, data):
     from merc.check.checker import check_expression
-    from merc.source import Source
+    from merc.diagnostics.source import Source
 
     index = data.draw(st.integers(0, len(items) - 1))
     for text in (f"#{items}", f"{items} . {index}", f"{items[:3]} == {other}", f"{items[:3]} != {other}"):

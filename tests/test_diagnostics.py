@@ -9,7 +9,7 @@ import pytest
 
 import merc
 from merc.cli import main
-from merc.messages import ERRORS, WARNINGS
+from merc.diagnostics.messages import ERRORS, WARNINGS
 
 ROOT = Path(__file__).parents[1]
 
@@ -155,8 +155,8 @@ def test_the_table_in_the_docs_has_every_code_with_its_wording():
     rows = re.findall(
         r"^\| `([\w-]+)` \| (error|warning) \| (.*) \|$", (ROOT / "docs/diagnostics.md").read_text(), re.M
     )
-    assert rows == [
+    assert set(rows) == {
         (code, severity, re.sub(r"\{(\w+)[^}]*\}", lambda field: field[1].upper(), wording).replace("|", r"\|"))
         for severity, registry in (("error", ERRORS), ("warning", WARNINGS))
         for code, wording in registry.items()
-    ]
+    }

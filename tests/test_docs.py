@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 
 import merc
-from merc import limits
 from merc.cli.arguments import COMMANDS, parse_arguments
+from merc.diagnostics.messages import ERRORS
 from merc.linear.frames import MAX_WRAPPED
 from merc.linear.network import MAX_UNFOLDINGS
-from merc.messages import ERRORS
+from merc.support import limits
 from merc.system.theory import MAX_LISTED_VALUES
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from merc._core.lattice import ANY, BAG, BOOL, FBAG, FSET, INT, LIST, NAT, NO_SORT, POS, REAL, SET, Lattice, S, T
+from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, INT, LIST, NAT, NO_SORT, POS, REAL, SET, Lattice, S, T
 
 lattice = Lattice()
 BASIC = [BOOL, POS, NAT, INT, REAL, lattice.named("D")]

@@ -10,11 +10,11 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import merc
-from merc._core.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge, Writer
+from merc._core.formats.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge, Writer
 from merc.api.specification import from_bytes
+from merc.diagnostics.source import Source
 from merc.formats.lps_reader import lps_as_text
-from merc.limits import MAX_NUMBER_BITS
-from merc.source import Source
+from merc.support.limits import MAX_NUMBER_BITS
 
 HEADER = b"\0\x8b\xaf\x83\x08"
 

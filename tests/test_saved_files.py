@@ -3,7 +3,7 @@
 import pytest
 
 import merc
-from merc import limits
+from merc.support import limits
 from merc.syntax import parser
 
 CLEAN = "% café\nact a: Nat;\ninit a(1) . a(2);\n"

@@ -5,10 +5,10 @@ import json
 import pytest
 
 import merc
-from merc._core.lattice import NAT
-from merc._core.pool import Pool
+from merc._core.sorts.lattice import NAT
+from merc._core.terms.pool import Pool
 from merc.check.builtins import TEMPLATES, Builtins
-from merc.source import Source
+from merc.diagnostics.source import Source
 from merc.system.groups import Group, bundled_template, read_template
 
 SOUND = """

@@ -5,7 +5,7 @@ import pytest
 import merc
 from merc.check.checker import check_specification
 from merc.check.typing_info import TypingInfo
-from merc.source import Source
+from merc.diagnostics.source import Source
 
 PROCESS = """\
 sort D = struct d1(size: Nat)?is_d1 | d2; Row = List(D);

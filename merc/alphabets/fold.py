@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from merc._core.lattice import ACTION
-from merc._core.pool import BINDER, NO_TERM
+from merc._core.sorts.lattice import ACTION
+from merc._core.terms.pool import BINDER, NO_TERM
 from merc.alphabets.labels import Labels, Summary
 from merc.model import forms
 from merc.model.processes import Processes

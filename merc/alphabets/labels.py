@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merc._core.alphabets import BLOCKED, HIDDEN, Multisets
-from merc._core.lattice import ACTION
-from merc._core.pool import Pool
-from merc.limits import MAX_ALPHABET
+from merc._core.alphabets.multisets import BLOCKED, HIDDEN, Multisets
+from merc._core.sorts.lattice import ACTION
+from merc._core.terms.pool import Pool
 from merc.model.processes import Operator
+from merc.support.limits import MAX_ALPHABET
 
 
 class Summary(NamedTuple):

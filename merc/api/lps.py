@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from merc.api.specification import Specification, process_model
 from merc.formats.files import write_whole
-from merc.limits import MAX_SUMMANDS, guarded
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
-from merc.numerals import counted
+from merc.support.limits import MAX_SUMMANDS, guarded
+from merc.support.numerals import counted
 
 if TYPE_CHECKING:
     from merc.api.summands import Distribution, Summand
@@ -89,7 +89,7 @@ class LPS:
         return f"<LPS {self._linear.name}: {', '.join(sizes)}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.notebook import listing
+        from merc.support.notebook import listing
 
         text = str(self)
         return listing(repr(self)[1:-1], text[text.rindex(f"proc {self._linear.name}") :])

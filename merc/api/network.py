@@ -6,14 +6,14 @@ import os
 
 from merc.api.lps import LPS
 from merc.api.specification import Specification, process_model
-from merc.errors import LinearisationError
+from merc.diagnostics.errors import LinearisationError
 from merc.formats import manifest
 from merc.formats.files import make_folder, write_all
-from merc.limits import guarded
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.processes import Processes
-from merc.numerals import counted
+from merc.support.limits import guarded
+from merc.support.numerals import counted
 
 
 class Network:
@@ -61,7 +61,7 @@ class Network:
         return f"<Network of {counted(len(self._components), 'component')}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.notebook import listing
+        from merc.support.notebook import listing
 
         return listing(repr(self)[1:-1], "\n".join([str(self), "", *map(repr, self._components)]))
 
@@ -75,7 +75,7 @@ def linearise_compositional(specification: Specification) -> Network:
 def load_network(path: str | os.PathLike[str]) -> Network:
     """Read what `Network.write` stored, given the folder or its manifest."""
     from merc.api.specification import from_source, load
-    from merc.source import Source
+    from merc.diagnostics.source import Source
 
     path = os.path.join(path, manifest.NAME) if os.path.isdir(path) else path
     stored = manifest.read(path)

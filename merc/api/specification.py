@@ -6,11 +6,11 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, overload
 
-from merc.check.checker import Checked, check_expression, check_formula, check_specification
-from merc.errors import Diagnostic, TypeCheckError
+from merc.check.checker import Checked, check_expression, check_specification
+from merc.diagnostics.errors import Diagnostic, TypeCheckError
+from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
-from merc.limits import MAX_REWRITE_STEPS, guarded
-from merc.source import Source
+from merc.support.limits import MAX_REWRITE_STEPS, guarded
 from merc.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class CheckedText:
 
     @cached_property
     def _warnings(self) -> tuple[Diagnostic, ...]:
-        from merc.advice import find_warnings
+        from merc.advice.warnings import find_warnings
 
         return tuple(guarded(lambda: find_warnings(self._checked), self._source))
 
@@ -74,7 +74,7 @@ class CheckedText:
         return f"<{type(self).__name__} {self.name}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.notebook import listing
+        from merc.support.notebook import listing
 
         return listing(f"{type(self).__name__} `{self.name}`", str(self))
 
@@ -134,6 +134,8 @@ class ProcessSpecification(Specification):
 
     def check_formula(self, text: str, name: str = "<formula>") -> Formula:
         """Check the text of an .mcf file against this specification's data and actions."""
+        from merc.check.modal import check_formula
+
         source = Source(text, name)
         return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source))
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from merc._core.pool import NO_TERM
+from merc._core.terms.pool import NO_TERM
 from merc.api.terms import Action, Term, Terms, Variable
 from merc.formats.lps_text import ProcessPrinter
-from merc.limits import guarded
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
-from merc.notebook import listing
+from merc.support.limits import guarded
+from merc.support.notebook import listing
 
 
 class Distribution(NamedTuple):

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from merc._core.lattice import PROCESS
-from merc._core.pool import BINDER, CONSTRUCTOR, NO_TERM
+from merc._core.sorts.lattice import PROCESS
+from merc._core.terms.pool import BINDER, CONSTRUCTOR, NO_TERM
 from merc.api.terms import Symbol, Term, Terms
 from merc.formats.lps_text import equations_text, section, typed_names
-from merc.limits import guarded
 from merc.model import forms
 from merc.model.processes import Processes
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
+from merc.support.limits import guarded
 from merc.system.library import Library, value_sorts
 
 
@@ -82,6 +82,6 @@ class SystemSpecification:
         return f"<SystemSpecification: {len(self._assembly.sorts)} sorts, {len(self._assembly.equations)} equations>"
 
     def _repr_markdown_(self) -> str:
-        from merc.notebook import listing
+        from merc.support.notebook import listing
 
         return listing(repr(self)[1:-1], str(self))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from merc._core.lattice import ACTION
-from merc._core.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
-from merc.limits import guarded
+from merc._core.sorts.lattice import ACTION
+from merc._core.terms.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
+from merc.diagnostics.source import Source
 from merc.model.data import Data
 from merc.model.sort_text import sort_text
 from merc.model.term_text import WIDENINGS, TermPrinter
-from merc.source import Source
+from merc.support.limits import guarded
 
 if TYPE_CHECKING:
     from fractions import Fraction

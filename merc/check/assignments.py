@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from merc.errors import listed
+from merc.diagnostics.errors import listed
 from merc.syntax.tree import Node
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from merc._core import solver as op
-from merc._core.lattice import ANY, BOOL, NO_SORT, PROCESS, REAL
-from merc._core.pool import NO_TERM, TUPLE
+from merc._core.sorts import solver as op
+from merc._core.sorts.lattice import ANY, BOOL, NO_SORT, PROCESS, REAL
+from merc._core.terms.pool import NO_TERM, TUPLE
 from merc.check.expressions import DataWalk, Groups, Local
 from merc.check.operators import check_operator
 from merc.check.report import Report

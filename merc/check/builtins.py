@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from merc._core.lattice import S, T
-from merc._core.pool import BUILTIN, Pool
+from merc._core.sorts.lattice import S, T
+from merc._core.terms.pool import BUILTIN, Pool
 from merc.check.report import Report
 from merc.check.sorts import SortResolver
+from merc.diagnostics.source import Source
 from merc.model.data import FREE_CONSTRUCTOR, Data
-from merc.source import Source
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 

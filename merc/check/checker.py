@@ -1,4 +1,4 @@
-"""Checks a whole specification, a modal formula or an expression, in one run of the solver each."""
+"""Checks a whole specification or an expression, in one run of the solver each."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from merc._core.lattice import FORMULA, PROCESS
-from merc._core.pool import NO_TERM, Pool
-from merc._core.solver import Solver
+from merc._core.sorts.lattice import FORMULA, PROCESS
+from merc._core.sorts.solver import Solver
+from merc._core.terms.pool import NO_TERM, Pool
 from merc.check.behaviour import ProcessWalk
 from merc.check.expressions import DataWalk
 from merc.check.report import Report, in_source_order
 from merc.check.signature import Signature
 from merc.check.structure import check_structure, detect_kind
-from merc.errors import Diagnostic, ParseError, TypeCheckError
+from merc.diagnostics.errors import Diagnostic, ParseError, TypeCheckError
+from merc.diagnostics.source import Source, Span
 from merc.model.data import Data
 from merc.model.processes import Definition, Processes
-from merc.source import Source, Span
 from merc.syntax.parser import parse, parse_leniently
 from merc.syntax.tree import Node
 
@@ -49,7 +49,7 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
     model = Processes(Data(Pool()), source)
     report = Report(source)
     signature = Signature(model.data, report)
-    declarations = _declare(tree.children, signature, model)
+    declarations = declare(tree.children, signature, model)
     if kind in ("pbes", "pres"):
         from merc.check.formulas import FormulaWalk
 
@@ -59,7 +59,7 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
         walk = ProcessWalk(signature, report)
         role, result, equations = "process", PROCESS, declarations["proc"]
     heads = [walk.declare_equation(equation, role, result) for equation in equations]
-    _walk_equations(tree.children, walk)
+    walk_equations(tree.children, walk)
     global_variables = walk.enter_globals(declarations["glob"])
     walk.mention(global_variables)
     bodies = [walk.body(*head, equation.children[-1]) for head, equation in zip(heads, equations)]
@@ -76,30 +76,6 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
         model.operators = list(walk.operators)
         model.locate = partial(_locate, walk.solver)
     return Checked(kind, tree, model, walk, syntax_errors)
-
-
-def check_formula(source: Source, against: Checked) -> Checked:
-    """A formula may declare data and actions of its own, so it gets a signature that extends the specification's."""
-    from merc.check.formulas import MODAL, FormulaWalk
-
-    tree, syntax_errors = parse_leniently(source, "formula_file")
-    sections = tree.children if tree.kind == "specification" else ()
-    if tree.kind == "specification" and not syntax_errors:
-        syntax_errors = check_structure(tree, "formula", source)
-    model = Processes(Data(Pool()), source)
-    report = Report(against.model.source)
-    signature = Signature(model.data, report)
-    walk = FormulaWalk(signature, report, MODAL)
-    walk.enter_globals(_declare(against.tree.children, signature, model)["glob"])
-    report.turn_to(source)
-    declarations = _declare(sections, signature, model)
-    _walk_equations(sections, walk)
-    for formula in declarations["form"] if tree.kind == "specification" else [tree]:
-        walk.behaviour(formula)
-    if not against.errors:
-        signature.resolver.check_well_founded()
-    walk.solve()
-    return Checked("formula", tree, model, walk, syntax_errors)
 
 
 def check_expression(source: Source, against: Checked) -> int:
@@ -126,7 +102,7 @@ def _locate(solver: Solver, term: int) -> Span | None:
     return origin.span if origin else None
 
 
-def _declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:
+def declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:
     """Declare the sorts, functions and actions. Returns the sound declarations of all sections, by keyword."""
     declarations: dict[str, list[Node]] = defaultdict(list)
     for section in sections:
@@ -146,7 +122,7 @@ def _declare(sections: Sequence[Node], signature: Signature, model: Processes) -
     return declarations
 
 
-def _walk_equations(sections: Sequence[Node], walk: DataWalk) -> None:
+def walk_equations(sections: Sequence[Node], walk: DataWalk) -> None:
     variables: list[Node] = []
     for section in sections:
         sound = [node for node in section.children if node.kind != "broken"]

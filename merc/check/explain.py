@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from merc._core import solver as op
-from merc._core.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, INT, LIST, PARAMETER, POS, REAL, SET
-from merc._core.pool import BUILTIN
+from merc._core.sorts import solver as op
+from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, INT, LIST, PARAMETER, POS, REAL, SET
+from merc._core.terms.pool import BUILTIN
 from merc.check.report import Declared
 from merc.check.unknown_names import UnknownNames
 from merc.check.wording import SortWords, declaration_text
-from merc.errors import listed
+from merc.diagnostics.errors import listed
 from merc.model.data import sorts_within
 from merc.syntax.tree import Node
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from merc._core import solver as op
-from merc._core.lattice import ANY, BOOL, FORMULA, NAT, NO_SORT, POS
-from merc._core.pool import EXISTS, FORALL, LAMBDA, NO_TERM, TRUE, TUPLE
-from merc._core.solver import APPLY, CALL, KNOWN, NAME, Solver
+from merc._core.sorts import solver as op
+from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NAT, NO_SORT, POS
+from merc._core.sorts.solver import APPLY, CALL, KNOWN, NAME, Solver
+from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM, TRUE, TUPLE
 from merc.check.report import Declared, Report
 from merc.check.signature import Signature
-from merc.errors import LimitError
-from merc.limits import MAX_NUMBER_BITS
+from merc.diagnostics.errors import LimitError
 from merc.model.data import Equation
-from merc.numerals import read_numeral
+from merc.support.limits import MAX_NUMBER_BITS
+from merc.support.numerals import read_numeral
 from merc.syntax.tree import Node
 
 _BINDERS = {"lambda": LAMBDA, "forall": FORALL, "exists": EXISTS}

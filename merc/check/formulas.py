@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import chain
 
-from merc._core import solver as op
-from merc._core.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
-from merc._core.pool import BUILTIN
+from merc._core.sorts import solver as op
+from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
+from merc._core.terms.pool import BUILTIN
 from merc.check.behaviour import ProcessWalk
 from merc.check.report import Report
 from merc.check.signature import Signature

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from merc.check.report import Report
 from merc.check.signature import Signature
-from merc.errors import TypeCheckError
+from merc.diagnostics.errors import TypeCheckError
+from merc.diagnostics.source import Source
 from merc.model.processes import Operator
-from merc.source import Source
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merc.errors import Diagnostic, diagnose, listed
-from merc.source import Source
+from merc.diagnostics.errors import Diagnostic, diagnose, listed
+from merc.diagnostics.source import Source
 from merc.syntax.tree import Node
 
 MAX_SUGGESTING = 50  # finding a near name goes through all names, so only the first faults get one

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from merc._core.lattice import ACTION, BOOL, FUNCTION, NAMED, NO_SORT, REAL
-from merc._core.pool import CONSTRUCTOR, NO_TERM
+from merc._core.sorts.lattice import ACTION, BOOL, FUNCTION, NAMED, NO_SORT, REAL
+from merc._core.terms.pool import CONSTRUCTOR, NO_TERM
 from merc.check.builtins import Builtins, schemes
 from merc.check.report import Declared, Report
 from merc.check.sorts import SortResolver, domain_nodes

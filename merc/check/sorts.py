@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import chain
 
-from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
+from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
 from merc.check.report import Declared, Report
-from merc.graphs import strong_components
 from merc.model.data import Data, fresh_name, sorts_within
+from merc.support.graphs import strong_components
 from merc.syntax.tree import Node
 
 BASIC_SORTS = {"Bool": BOOL, "Pos": POS, "Nat": NAT, "Int": INT, "Real": REAL}

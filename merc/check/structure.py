@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from merc.errors import Diagnostic, diagnose
-from merc.source import Source
+from merc.diagnostics.errors import Diagnostic, diagnose
+from merc.diagnostics.source import Source
 from merc.syntax.tree import Node
 
 _DATA = ("sort", "cons", "map", "var", "eqn")

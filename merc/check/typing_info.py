@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from merc._core import solver as op
-from merc._core.lattice import NO_SORT
+from merc._core.sorts import solver as op
+from merc._core.sorts.lattice import NO_SORT
 from merc.check.behaviour import ProcessWalk
 from merc.check.report import Declared
 from merc.check.wording import SortWords, declared_sort_text
-from merc.source import Source, Span
+from merc.diagnostics.source import Source, Span
 from merc.syntax.tree import Node
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from merc.cli.arguments import parse_arguments
 from merc.cli.console import show_diagnostics
-from merc.errors import Error, diagnose
-from merc.source import Source
+from merc.diagnostics.errors import Error, diagnose
+from merc.diagnostics.source import Source
 
 DONE, FAULTY_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 130, 141
 

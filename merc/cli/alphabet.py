@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from merc.api.behaviour import alphabet
 from merc.api.specification import from_bytes
 from merc.cli.console import read_input
+from merc.cli.options import INPUT, at_least
+from merc.support.limits import MAX_ALPHABET
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help=INPUT)
+    parser.add_argument("--limit", type=at_least(1), default=MAX_ALPHABET, metavar="N", help="default: %(default)s")
 
 
 def run(options: Namespace) -> int:

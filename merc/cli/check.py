@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from merc.api.specification import ProcessSpecification, from_bytes, process_model
 from merc.cli.console import read_input, show_diagnostics
-from merc.errors import Diagnostic, Error
-from merc.source import Source
+from merc.cli.options import INPUT
+from merc.diagnostics.errors import Diagnostic, Error
+from merc.diagnostics.source import Source
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=INPUT)
+    parser.add_argument("--formula", action="append", default=[], metavar="F.mcf", help="check this against each FILE")
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="json goes to standard output")
 
 
 def run(options: Namespace) -> int:

@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Iterable
 
-from merc.errors import Diagnostic, Error, LimitError
+from merc.diagnostics.errors import Diagnostic, Error, LimitError
+from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
-from merc.limits import MAX_TEXT
-from merc.source import Source
+from merc.support.limits import MAX_TEXT
 
 
 def read_input(name: str) -> tuple[bytes, str]:

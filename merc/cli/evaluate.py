@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from merc.api.specification import from_bytes, loads
 from merc.cli.console import read_input
-from merc.source import Source
+from merc.cli.options import add_rewrites
+from merc.diagnostics.source import Source
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("expression", metavar="EXPRESSION", help="a closed data expression")
+    parser.add_argument("--spec", metavar="IN", help="take sorts, functions and equations from this file")
+    add_rewrites(parser)
 
 
 def run(options: Namespace) -> int:

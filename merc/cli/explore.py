@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from merc.api.behaviour import explore
-from merc.api.specification import Specification, from_bytes
-from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
+from merc.cli.console import refuse_overwriting, write_result
+from merc.cli.options import add_bounds, add_rewrites
+from merc.cli.subjects import load_model
 from merc.statespace.lts import LTS
 
 if TYPE_CHECKING:
-    from merc.api.network import Network
+    pass
 
 PROGRESS_INTERVAL = 0.5  # seconds
 MAX_TRACE = 1000  # steps that are shown
 Progress = Callable[[int, int], None]
 
 
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a specification, an LPS, a manifest or its folder, or -")
+    parser.add_argument("output", nargs="?", metavar="OUT", help="an .aut or .dot file, or - to print .aut")
+    add_bounds(parser)
+    add_rewrites(parser)
+
+
 def run(options: Namespace) -> int:
     check_output(options, [options.input])
-    process: Network | Specification
-    if os.path.isdir(options.input) or options.input.lower().endswith(".json"):
-        from merc.api.network import load_network
-
-        process = load_network(options.input)
-    else:
-        process = from_bytes(*read_input(options.input))
-        show_diagnostics(process.warnings)
+    process = load_model(options.input)
     bounds = options.max_states, options.max_depth
     return search(options, lambda progress: explore(process, *bounds, progress, options.max_rewrites))
 

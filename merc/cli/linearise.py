@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from merc.api.lps import linearise
 from merc.api.specification import from_bytes
 from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
-from merc.limits import MAX_SUMMANDS
+from merc.cli.options import INPUT, at_least
+from merc.support.limits import MAX_SUMMANDS
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help=INPUT)
+    parser.add_argument(
+        "output", nargs="?", metavar="OUT", help="binary if it ends in .lps; text is printed without it"
+    )
+    parser.add_argument(
+        "--compositional", action="store_true", help="write an LPS for each component to the folder OUT"
+    )
+    parser.add_argument("--max-summands", type=at_least(1), metavar="N", help=f"default: {MAX_SUMMANDS}")
 
 
 def run(options: Namespace) -> int:

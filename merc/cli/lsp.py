@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("--stdio", action="store_true", help="accepted, since editors pass it; it is the only mode")
 
 
 def run(options: Namespace) -> int:

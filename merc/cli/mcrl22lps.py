@@ -12,10 +12,10 @@ from merc import __version__
 from merc.api.lps import linearise_with
 from merc.api.specification import from_bytes
 from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
-from merc.errors import Error
+from merc.diagnostics.errors import Error
+from merc.diagnostics.source import Source
 from merc.formats.files import write_whole
 from merc.linear.context import Options
-from merc.source import Source
 
 PROGRAM = "merc mcrl22lps"
 DONE, FAILED = 0, 1  # mcrl22lps has no status of its own for wrong usage

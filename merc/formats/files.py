@@ -7,9 +7,9 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
-from merc.errors import Error, LimitError, ParseError
-from merc.limits import MAX_TEXT
-from merc.source import Source
+from merc.diagnostics.errors import Error, LimitError, ParseError
+from merc.diagnostics.source import Source
+from merc.support.limits import MAX_TEXT
 
 Path = str | os.PathLike[str]
 

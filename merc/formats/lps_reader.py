@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from merc._core.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge
-from merc._core.lattice import ACTION, BOOL, NAMED, NAT, REAL
-from merc._core.pool import LAMBDA, NO_TERM, NUMBER, TRUE, Pool
+from merc._core.formats.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge
+from merc._core.sorts.lattice import ACTION, BOOL, NAMED, NAT, REAL
+from merc._core.terms.pool import LAMBDA, NO_TERM, NUMBER, TRUE, Pool
 from merc.check.builtins import schemes
 from merc.check.sorts import BASIC_SORTS
-from merc.errors import LimitError, ParseError
+from merc.diagnostics.errors import LimitError, ParseError
+from merc.diagnostics.source import Source
 from merc.formats import lps_symbols as symbols
 from merc.formats.lps_symbols import Import, Names, Unreadable
 from merc.formats.lps_text import ProcessPrinter
-from merc.limits import MAX_TEXT
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation, Variant
 from merc.model.linear import Linear, Step
-from merc.source import Source
+from merc.support.limits import MAX_TEXT
 from merc.syntax.parser import keywords
 
 _HEADER_SIZE = len(symbols.MAGIC + symbols.VERSION)

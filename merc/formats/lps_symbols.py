@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from merc._core.aterms import Translator, Writer
-from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NO_TERM, NUMBER, SYMBOL, VARIABLE
+from merc._core.formats.aterms import Translator, Writer
+from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
+from merc._core.terms.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NO_TERM, NUMBER, SYMBOL, VARIABLE
 from merc.check.builtins import Builtins
-from merc.limits import MAX_NUMBER_BITS
 from merc.model.data import Data, Variant
 from merc.model.sort_text import sort_text
+from merc.support.limits import MAX_NUMBER_BITS
 
 MAGIC, VERSION = b"\0\x8b\xaf", b"\x83\x08"
 MARKER = "linear_process_specification"

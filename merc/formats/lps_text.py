@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from merc._core.lattice import NAMED, REAL
-from merc._core.pool import NO_TERM, TRUE
+from merc._core.sorts.lattice import NAMED, REAL
+from merc._core.terms.pool import NO_TERM, TRUE
 from merc.model.data import Data, Equation, Variant
 from merc.model.linear import Linear, Step
 from merc.model.sort_text import domain_text

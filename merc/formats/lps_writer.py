@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from merc._core.aterms import Writer
-from merc._core.lattice import BOOL, REAL
-from merc._core.pool import NO_TERM, TRUE
+from merc._core.formats.aterms import Writer
+from merc._core.sorts.lattice import BOOL, REAL
+from merc._core.terms.pool import NO_TERM, TRUE
 from merc.formats.lps_symbols import MAGIC, MARKER, NO_TIME, VERSION, Export
 from merc.model.data import Data
 from merc.model.linear import Linear, Step

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from merc.check.operators import parse_operator
-from merc.errors import Error, ParseError
+from merc.diagnostics.errors import Error, ParseError
+from merc.diagnostics.source import Source
 from merc.formats.files import Path, read_whole
 from merc.model.data import fresh_name
 from merc.model.network import Operated, Parallel, Tree
-from merc.source import Source
 from merc.syntax.tree import Node
 
 NAME = "manifest.json"

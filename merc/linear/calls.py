@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
-from merc._core.lattice import ACTION
-from merc._core.pool import FORM, NO_TERM
-from merc.graphs import reachable
+from merc._core.sorts.lattice import ACTION
+from merc._core.terms.pool import FORM, NO_TERM
 from merc.linear.context import Context
 from merc.model import forms
+from merc.support.graphs import reachable
 
 Environment = dict[int, int]  # a variable that is left out stands for itself
 

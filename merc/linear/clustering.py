@@ -6,8 +6,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Container
 
-from merc._core.lattice import BOOL, POS
-from merc._core.pool import NO_TERM
+from merc._core.sorts.lattice import BOOL, POS
+from merc._core.terms.pool import NO_TERM
 from merc.linear.context import Context
 from merc.model.linear import Step
 from merc.model.logic import conjunction

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from merc._core.pool import FALSE, TRUE
+from merc._core.terms.pool import FALSE, TRUE
 from merc.linear.context import Context, distinct
 from merc.linear.demand import Demand
 from merc.model.linear import Rule, Step

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from merc._core.lattice import POS
-from merc.graphs import reachable
+from merc._core.sorts.lattice import POS
 from merc.linear.context import distinct
 from merc.linear.control import Edge, Graph, Point, Unfolding, reachable_frames
 from merc.linear.frames import Push
 from merc.linear.moves import Moves
 from merc.linear.reduction import constant_parameters
 from merc.model.linear import Step
+from merc.support.graphs import reachable
 
 if TYPE_CHECKING:
     from merc.linear.stack import StackEncoding

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from merc._core.alphabets import BLOCKED, HIDDEN
+from merc._core.alphabets.multisets import BLOCKED, HIDDEN
 from merc.linear.clustering import cluster
 from merc.linear.communication import Communication, TooManyLinks
 from merc.linear.context import Context

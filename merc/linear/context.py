@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
-from merc._core.lattice import ACTION, BOOL, REAL
-from merc._core.pool import NO_TERM, TRUE
-from merc._core.simplifier import Simplifier
+from merc._core.rewriting.simplifier import Simplifier
+from merc._core.sorts.lattice import ACTION, BOOL, REAL
+from merc._core.terms.pool import NO_TERM, TRUE
 from merc.alphabets.labels import Labels
 from merc.check.builtins import schemes
-from merc.errors import LimitError, LinearisationError
-from merc.limits import MAX_SUMMANDS
+from merc.diagnostics.errors import LimitError, LinearisationError
 from merc.model.linear import Rule, Step
 from merc.model.logic import conjunction
 from merc.model.processes import Processes
 from merc.model.term_text import NOTATIONS
+from merc.support.limits import MAX_SUMMANDS
 from merc.syntax.parser import keywords
 from merc.system.machine import Machine
 from merc.system.theory import Theory

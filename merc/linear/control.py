@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from merc._core.pool import NO_TERM, Pool
-from merc.graphs import strong_components
+from merc._core.terms.pool import NO_TERM, Pool
 from merc.linear.frames import Frame, Push
 from merc.linear.moves import Moves
 from merc.model.linear import Step
+from merc.support.graphs import strong_components
 
 POINTS_PER_FRAME = 64  # past this, nested calls have made finite control exponential, and a stack is smaller
 Point = tuple[Frame, ...]  # the top of the stack comes last

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
-from merc._core.alphabets import BLOCKED, HIDDEN
+from merc._core.alphabets.multisets import BLOCKED, HIDDEN
 from merc.alphabets.labels import Labels
 from merc.model.processes import Operator
 

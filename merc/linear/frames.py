@@ -5,8 +5,8 @@ A frame is a process expression; its free variables get their values when it is 
 
 from __future__ import annotations
 
-from merc._core.lattice import PROCESS
-from merc._core.pool import FALSE, NO_TERM, TRUE
+from merc._core.sorts.lattice import PROCESS
+from merc._core.terms.pool import FALSE, NO_TERM, TRUE
 from merc.linear.calls import Calls, Environment
 from merc.linear.context import Context
 from merc.model import forms

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import product
 
+from merc.diagnostics.source import Span
 from merc.linear.calls import Calls
 from merc.linear.clustering import cluster
 from merc.linear.components import Component, Components
@@ -16,7 +17,6 @@ from merc.model import forms
 from merc.model.linear import TERMINATE, Linear, Step
 from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
-from merc.source import Span
 
 # How many summands with the same actions become one. Fewer are easier to read apart, and so is a generated table.
 CLUSTERED = range(7, 257)

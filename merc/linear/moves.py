@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from merc._core.lattice import ACTION, REAL
-from merc._core.pool import FALSE, NO_TERM, TRUE
+from merc._core.sorts.lattice import ACTION, REAL
+from merc._core.terms.pool import FALSE, NO_TERM, TRUE
 from merc.linear.calls import Calls, Environment
 from merc.linear.composition import Composer
 from merc.linear.context import Context

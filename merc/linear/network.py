@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from merc._core.lattice import PROCESS
-from merc._core.pool import FALSE, TRUE
+from merc._core.sorts.lattice import PROCESS
+from merc._core.terms.pool import FALSE, TRUE
 from merc.alphabets.labels import Labels, Summary
-from merc.errors import LimitError
-from merc.limits import MAX_COMPONENTS
+from merc.diagnostics.errors import LimitError
 from merc.linear.calls import Calls, Environment
 from merc.linear.context import Context
 from merc.model import forms
 from merc.model.network import Operated, Parallel, Tree
+from merc.support.limits import MAX_COMPONENTS
 
 MAX_UNFOLDINGS = MAX_COMPONENTS // 4  # nested calls, after which a family is taken to be unbounded
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from merc._core.pool import NO_TERM
-from merc.graphs import reachable
+from merc._core.terms.pool import NO_TERM
 from merc.linear.context import Context, distinct
 from merc.model.linear import Step
+from merc.support.graphs import reachable
 
 MAX_CONSTANT_SIZE = 64  # nodes; a larger value is not copied to every place that reads it
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from merc._core.lattice import BOOL
-from merc._core.pool import NO_TERM
+from merc._core.sorts.lattice import BOOL
+from merc._core.terms.pool import NO_TERM
 from merc.linear.control import Edge, Graph
 from merc.linear.frames import Frame, Push
 from merc.linear.moves import Moves

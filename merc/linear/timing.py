@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from merc._core.lattice import BOOL, REAL
-from merc._core.pool import EXISTS, NO_TERM, TRUE
+from merc._core.sorts.lattice import BOOL, REAL
+from merc._core.terms.pool import EXISTS, NO_TERM, TRUE
 from merc.linear.components import Component
 from merc.linear.context import Context, distinct
 from merc.model.linear import Step

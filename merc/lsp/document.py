@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from merc.advice import find_warnings
-from merc.check.checker import Checked, check_formula, check_specification
+from merc.advice.warnings import find_warnings
+from merc.check.checker import Checked, check_specification
+from merc.check.modal import check_formula
 from merc.check.typing_info import Typed, TypingInfo
-from merc.errors import Diagnostic, Error
-from merc.limits import guarded
+from merc.diagnostics.errors import Diagnostic, Error
+from merc.diagnostics.source import Source, Span
 from merc.lsp.mending import Gap, mend
-from merc.source import Source, Span
+from merc.support.limits import guarded
 from merc.syntax.tree import Node
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9']*")

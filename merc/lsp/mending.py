@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from merc.check.checker import Checked
-from merc.errors import ParseError
-from merc.source import Source
+from merc.diagnostics.errors import ParseError
+from merc.diagnostics.source import Source
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 

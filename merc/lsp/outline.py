@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from merc.diagnostics.source import Span
 from merc.lsp.document import Document
-from merc.source import Span
 from merc.syntax.tree import Node
 
 _ROLES = {

@@ -6,7 +6,7 @@ from bisect import bisect_left
 
 from lsprotocol.types import Position, Range
 
-from merc.source import Source, Span
+from merc.diagnostics.source import Source, Span
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from merc.check.typing_info import Typed
+from merc.diagnostics.source import Span
 from merc.lsp.document import Document
 from merc.lsp.workspace import Workspace
-from merc.source import Span
 
 VARIABLES = ("variable", "parameter", "global variable")
 _UNKNOWN_TO_FORMULAS = (*VARIABLES, "process", "propositional variable")

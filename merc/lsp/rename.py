@@ -7,10 +7,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from merc.diagnostics.source import Source, Span
 from merc.lsp.document import NAME, Document
 from merc.lsp.references import VARIABLES, Place, declaration_of, documents_that_see
 from merc.lsp.workspace import Workspace
-from merc.source import Source, Span
 from merc.syntax.parser import keywords
 
 _ASSIGNMENT_CALL = re.compile(rf"\(\s*(?:\)|{NAME.pattern}\s*=(?![=>]))")

@@ -15,13 +15,13 @@ from pygls.uris import from_fs_path, to_fs_path
 from merc import __version__
 from merc.check.builtins import schemes
 from merc.check.typing_info import Typed
+from merc.diagnostics.source import Span
 from merc.lsp.document import NAME, Document, is_formula
 from merc.lsp.outline import Item, outline
 from merc.lsp.positions import Positions
 from merc.lsp.references import Place, declaration_of, find_references
 from merc.lsp.rename import Refusal, rename, renameable_word
 from merc.lsp.workspace import Workspace
-from merc.source import Span
 from merc.syntax.parser import keywords
 
 SETTLING_TIME = 0.005  # seconds; edits that queued up during one check get only one more

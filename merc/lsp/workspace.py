@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from merc.errors import Error
+from merc.diagnostics.errors import Error
+from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
 from merc.lsp.document import Document, is_formula
-from merc.source import Source
 
 
 class Workspace:

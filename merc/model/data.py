@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from merc._core.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, LIST, NAMED, POS, REAL, SET
-from merc._core.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, Pool
-from merc.source import Span
+from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, LIST, NAMED, POS, REAL, SET
+from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, Pool
+from merc.diagnostics.source import Span
 
 FREE_CONSTRUCTOR = CONSTRUCTOR | VALUE
 _EMPTY = {LIST: "[]", FSET: "{}", FBAG: "{:}"}

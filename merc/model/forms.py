@@ -5,7 +5,7 @@ An action or a call is an application of a symbol whose result sort is ACTION or
 
 from __future__ import annotations
 
-from merc._core.pool import TUPLE
+from merc._core.terms.pool import TUPLE
 
 (
     DELTA,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from merc._core.pool import NO_TERM, Pool
+from merc._core.terms.pool import NO_TERM, Pool
+from merc.diagnostics.source import Source, Span
 from merc.model.data import Data
-from merc.source import Source, Span
 
 TERMINATE = "Terminate"
 

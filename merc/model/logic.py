@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from merc._core.lattice import BOOL
-from merc._core.pool import APPLICATION, FALSE, TRUE, Pool
+from merc._core.sorts.lattice import BOOL
+from merc._core.terms.pool import APPLICATION, FALSE, TRUE, Pool
 
 
 def conjunction(pool: Pool, terms: Sequence[int]) -> int:

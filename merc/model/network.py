@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from merc._core.pool import NO_TERM
+from merc._core.terms.pool import NO_TERM
 from merc.model.processes import Operator
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from merc._core.lattice import PROCESS
-from merc._core.pool import NO_TERM, Pool
+from merc._core.sorts.lattice import PROCESS
+from merc._core.terms.pool import NO_TERM, Pool
+from merc.diagnostics.source import Source, Span
 from merc.model import forms
 from merc.model.data import Data
-from merc.source import Source, Span
 
 
 class Operator(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from merc._core.lattice import AT_LEAST, BAG, FBAG, FSET, FUNCTION, LIST, SET, Lattice
+from merc._core.sorts.lattice import AT_LEAST, BAG, FBAG, FSET, FUNCTION, LIST, SET, Lattice
 
 _CONTAINERS = {LIST: "List", SET: "Set", FSET: "FSet", BAG: "Bag", FBAG: "FBag"}
 

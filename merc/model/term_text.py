@@ -8,12 +8,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import groupby
 
-from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, MAX_SIZE, NUMBER, SYMBOL, VARIABLE
-from merc.limits import MAX_PRINTED, TooLargeToPrint
+from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
+from merc._core.terms.pool import (
+    APPLICATION,
+    BINDER,
+    BUILTIN,
+    EXISTS,
+    FORALL,
+    LAMBDA,
+    MAX_SIZE,
+    NUMBER,
+    SYMBOL,
+    VARIABLE,
+)
 from merc.model.data import Data, fresh_name
 from merc.model.sort_text import sort_text
-from merc.numerals import numeral
+from merc.support.limits import MAX_PRINTED, TooLargeToPrint
+from merc.support.numerals import numeral
 from merc.syntax import precedence
 from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 

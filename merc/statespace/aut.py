@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from math import gcd, lcm
 
-from merc._core.transitions import Transitions
-from merc.errors import LimitError, ParseError
-from merc.limits import MAX_STATES
-from merc.numerals import numeral
-from merc.source import Source
+from merc._core.lts.transitions import Transitions
+from merc.diagnostics.errors import LimitError, ParseError
+from merc.diagnostics.source import Source
+from merc.statespace.labels import TextLabels
 from merc.statespace.lts import LTS, Weights
+from merc.support.limits import MAX_STATES
+from merc.support.numerals import numeral
 
 _NUMBER = r"\s*(\d{1,10})\s*"
 _TARGET = r"\s*(\d{1,10}(?:\s+\d{1,600}/\d{1,600}\s+\d{1,10})*+)\s*"
@@ -104,5 +105,10 @@ def read_aut(source: Source) -> LTS:
     if len(sources) != int(header[2]):
         raise fault(header.start(2), f"the header says {header[2]} transitions, but there are {len(sources)}")
     return LTS(
-        Transitions.of(states, sources, numbers, targets), tuple(labels), states, states, initial, tuple(distributions)
+        Transitions.of(states, sources, numbers, targets),
+        TextLabels(tuple(labels)),
+        states,
+        states,
+        initial,
+        tuple(distributions),
     )

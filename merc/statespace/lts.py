@@ -6,12 +6,13 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from merc._core.transitions import Column, Transitions
-from merc.errors import Error
+from merc._core.lts.transitions import Column, Transitions
+from merc.diagnostics.errors import Error
+from merc.diagnostics.source import Source
 from merc.formats.files import write_whole
 from merc.model.linear import TERMINATE
-from merc.numerals import counted
-from merc.source import Source
+from merc.statespace.labels import LabelTable, TextLabels
+from merc.support.numerals import counted
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -37,7 +38,7 @@ class LTS:
     def __init__(
         self,
         transitions: Transitions,
-        labels: tuple[str, ...],
+        labels: LabelTable,
         states: int,
         explored: int,
         initial: int = 0,
@@ -45,7 +46,7 @@ class LTS:
         terminate: str = TERMINATE,
     ) -> None:
         self._transitions = transitions
-        self._labels = labels
+        self._label_table = labels
         self._states = states
         self._explored = explored
         self._initial = initial
@@ -79,6 +80,10 @@ class LTS:
     @property
     def labels(self) -> tuple[str, ...]:
         return self._labels
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return tuple(map(self._label_table.text, range(len(self._label_table))))
 
     @property
     def distributions(self) -> tuple[tuple[tuple[int, Fraction], ...], ...]:
@@ -149,13 +154,13 @@ class LTS:
 
     def __reduce__(self) -> tuple[type[LTS], tuple[object, ...]]:
         sizes = self._states, self._explored
-        return LTS, (self._transitions, self._labels, *sizes, self._initial, self._weights, self._terminate)
+        return LTS, (self._transitions, TextLabels(self._labels), *sizes, self._initial, self._weights, self._terminate)
 
     def __repr__(self) -> str:
         return f"<LTS: {self.summary()}>"
 
     def _repr_markdown_(self) -> str:
-        from merc.notebook import MAX_LINES, listing
+        from merc.support.notebook import MAX_LINES, listing
 
         first = zip(self.source[:MAX_LINES], self.label[:MAX_LINES], self.target[:MAX_LINES])
         lines = [f"{source} --{self._labels[label]}--> {target}" for source, label, target in first]

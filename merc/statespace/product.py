@@ -10,9 +10,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from merc._core.lattice import BOOL, NAT
-from merc._core.pool import BUILTIN, FALSE, NO_TERM, TRUE, Pool
-from merc.errors import Error
+from merc._core.sorts.lattice import BOOL, NAT
+from merc._core.terms.pool import BUILTIN, FALSE, NO_TERM, TRUE, Pool
+from merc.diagnostics.errors import Error
+from merc.diagnostics.source import Source
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation
@@ -20,7 +21,6 @@ from merc.model.linear import TERMINATE, Linear, Step
 from merc.model.logic import disjunction
 from merc.model.network import Operated, Parallel, Tree
 from merc.model.processes import Operator, Processes
-from merc.source import Source
 from merc.statespace.lts import LTS
 from merc.statespace.search import Progress, Search
 

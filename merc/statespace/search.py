@@ -7,17 +7,18 @@ from collections.abc import Callable, Collection, Mapping
 from math import gcd, lcm
 from typing import NamedTuple
 
-from merc._core.explorer import Explorer, TooManyUnions
-from merc._core.lattice import BOOL, REAL
-from merc._core.pool import NO_TERM, TRUE, TUPLE
-from merc._core.simplifier import Simplifier
-from merc.errors import EvaluationError, LimitError
-from merc.limits import MAX_LABELS, MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
+from merc._core.engine.explorer import Explorer, TooManyUnions
+from merc._core.rewriting.simplifier import Simplifier
+from merc._core.sorts.lattice import BOOL, REAL
+from merc._core.terms.pool import NO_TERM, TRUE, TUPLE
+from merc.diagnostics.errors import EvaluationError, LimitError
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
-from merc.model.term_text import NOTATIONS, TermPrinter
-from merc.numerals import numeral
+from merc.model.term_text import NOTATIONS
+from merc.statespace.labels import Declarations, ListedLabels, MultiAction
 from merc.statespace.lts import LTS, Weights
+from merc.support.limits import MAX_LABELS, MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
+from merc.support.numerals import numeral
 from merc.system.machine import Machine, Place
 from merc.system.theory import Theory
 
@@ -58,16 +59,15 @@ class Search:
         data = linear.data.extended()
         self.machine = Machine(Theory(data), linear.source, max_rewrites)
         self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
-        self._printer = TermPrinter(data, exact=False, as_value=True)
         # The behaviour is the same for any values of the global variables.
         self._globals = {g: data.default(self.pool.sort(g), data.functions) for g in linear.globals}
         self._steps = [linear.start, *linear.steps]
         self._parameters = dict.fromkeys(linear.parameters)
         if any(step.time != NO_TERM for step in linear.steps):
             self._add_clock()
-        self._labels: dict[str, int] = {}
+        self._labels: dict[MultiAction, int] = {}
         self._max_labels: int | None = None
-        self._actions: list[list[str]] = []
+        self._actions: list[tuple[int, ...]] = []
         self._distributions: dict[Weights, int] = {}
         self._targets: dict[tuple[tuple[int, int], ...], int] = {}
         self._explorer = Explorer(self.machine.rewriter, list(self._parameters), linear.has_unions, self)
@@ -100,7 +100,8 @@ class Search:
             del self._explorer  # it refers back to this search, and holds all the states
         if max_states is None and explored < states >= most:
             raise self._too_large(most, "states")
-        labels, weights = tuple(self._labels), tuple(self._distributions)
+        declarations = Declarations(self.machine.theory.data, self.linear.actions, self.linear.source)
+        labels, weights = ListedLabels(declarations, tuple(self._labels)), tuple(self._distributions)
         return LTS(transitions, labels, states, explored, initial, weights, self.linear.terminate)
 
     def _too_large(self, limit: int, things: str) -> LimitError:
@@ -165,24 +166,22 @@ class Search:
     # What the kernel asks for
 
     def label(self, term: int) -> int:
-        *actions, time = self.pool.arguments(term)
+        *actions, _time = self.pool.arguments(term)
         for value in (argument for action in actions for argument in self.pool.arguments(action)):
             self.machine.require_value(value, self._place, strict=False)
-        return self._label(
-            list(map(self._printer.text, actions)), "" if time == TRUE else f" @ {self._printer.text(time)}"
-        )
+        return self._label(*MultiAction.of_term(self.pool, term))
 
     def merge_labels(self, a: int, b: int) -> int:
-        return self._label(self._actions[a] + self._actions[b], "")
+        return self._label(self._actions[a] + self._actions[b], NO_TERM)
 
-    def _label(self, actions: list[str], time: str) -> int:
-        text = ("|".join(sorted(actions)) or "tau") + time
-        if text not in self._labels:
+    def _label(self, actions: tuple[int, ...], time: int) -> int:
+        label = MultiAction(tuple(sorted(actions)), time)
+        if label not in self._labels:
             if len(self._labels) == self._max_labels:
                 raise self._too_large(MAX_LABELS, "different labels")
-            self._labels[text] = len(self._labels)
+            self._labels[label] = len(self._labels)
             self._actions.append(actions)
-        return self._labels[text]
+        return self._labels[label]
 
     def distribution(self, branches: list[tuple[int, int]]) -> int:
         key = tuple(branches)

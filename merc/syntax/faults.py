@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from merc.errors import Diagnostic, ParseError, diagnose, listed
-from merc.source import Source
+from merc.diagnostics.errors import Diagnostic, ParseError, diagnose, listed
+from merc.diagnostics.source import Source
 from merc.syntax.parser import keywords, parse_leniently
 
 Fault = tuple[int, int, list[str]]  # the token's start and end, and the terminals that could stand there

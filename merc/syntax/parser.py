@@ -6,10 +6,10 @@ import marshal
 import os
 from functools import cache, partial
 
-from merc._core.driver import Driver, TooDeep
-from merc.errors import Diagnostic, LimitError, ParseError
-from merc.limits import MAX_NESTING, MAX_TEXT
-from merc.source import Source
+from merc._core.parsing.driver import Driver, TooDeep
+from merc.diagnostics.errors import Diagnostic, LimitError, ParseError
+from merc.diagnostics.source import Source
+from merc.support.limits import MAX_NESTING, MAX_TEXT
 from merc.syntax.tree import Node
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from merc.source import Source, Span
+from merc.diagnostics.source import Source, Span
 
 
 class Node(NamedTuple):
@@ -49,7 +49,7 @@ class Node(NamedTuple):
         return names
 
     def __str__(self) -> str:
-        from merc.limits import guarded
+        from merc.support.limits import guarded
         from merc.syntax.printer import print_tree
 
         return guarded(lambda: print_tree(self), Source(""))

@@ -11,9 +11,9 @@ from merc.check.builtins import Builtins, declared_schemes, template_source
 from merc.check.expressions import DataWalk
 from merc.check.report import Report
 from merc.check.signature import Signature
-from merc.errors import TypeCheckError
+from merc.diagnostics.errors import TypeCheckError
+from merc.diagnostics.source import Source
 from merc.model.data import Data, Equation
-from merc.source import Source
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 from merc.system.structural import check_declarations, check_equations, check_instantiated

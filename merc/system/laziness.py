@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from merc._core.lattice import BOOL
-from merc._core.pool import APPLICATION, BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VARIABLE, Pool
+from merc._core.sorts.lattice import BOOL
+from merc._core.terms.pool import APPLICATION, BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VARIABLE, Pool
 from merc.model.data import Equation
 from merc.model.logic import conjunction
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from merc._core.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.pool import BUILTIN, Pool
+from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
+from merc._core.terms.pool import BUILTIN, Pool
 from merc.check.builtins import Builtins
 from merc.model.data import Data, Equation, sorts_within
 from merc.model.logic import root_symbol

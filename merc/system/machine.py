@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from merc._core.arithmetic import NumberTooLarge
-from merc._core.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
-from merc._core.lattice import FUNCTION
-from merc._core.pool import BINDER, BUILTIN, CONSTRUCTOR
-from merc._core.rewriter import OutOfSteps
-from merc.errors import Error, EvaluationError, LimitError
-from merc.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_PRINTED, MAX_REWRITE_STEPS, TooLargeToPrint
+from merc._core.rewriting.arithmetic import NumberTooLarge
+from merc._core.rewriting.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
+from merc._core.rewriting.rewriter import OutOfSteps
+from merc._core.sorts.lattice import FUNCTION
+from merc._core.terms.pool import BINDER, BUILTIN, CONSTRUCTOR
+from merc.diagnostics.errors import Error, EvaluationError, LimitError
+from merc.diagnostics.source import Source
 from merc.model.logic import root_symbol
-from merc.source import Source
+from merc.support.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_PRINTED, MAX_REWRITE_STEPS, TooLargeToPrint
 from merc.system.theory import Theory
 
 _NORMAL_FORMS = ("@set", "@bag", "@stored", "@not", "@or")

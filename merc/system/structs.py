@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from merc._core.lattice import POS
-from merc._core.pool import BUILTIN, NO_TERM
+from merc._core.sorts.lattice import POS
+from merc._core.terms.pool import BUILTIN, NO_TERM
 from merc.check.builtins import Builtins
+from merc.diagnostics.source import Source
 from merc.model.data import Variant
-from merc.source import Source
 from merc.system.groups import Group, read_template
 
 COMPARISONS = ("==", "<", "<=")

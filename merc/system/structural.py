@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 
-from merc.errors import TypeCheckError
-from merc.source import Source
+from merc.diagnostics.errors import TypeCheckError
+from merc.diagnostics.source import Source
 from merc.syntax.tree import Node
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import combinations, product
 from typing import TYPE_CHECKING
 
-from merc._core.lattice import BOOL, FSET, FUNCTION, LIST, SET
-from merc._core.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, TRUE, VALUE
-from merc._core.priority import in_trial_order
+from merc._core.rewriting.priority import in_trial_order
+from merc._core.sorts.lattice import BOOL, FSET, FUNCTION, LIST, SET
+from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, TRUE, VALUE
 from merc.model.data import Data, Equation
 from merc.model.logic import conjunction, root_symbol
 

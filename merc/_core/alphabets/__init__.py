@@ -1,0 +1,1 @@
+"""Multisets of action names, and bounded sets of them."""

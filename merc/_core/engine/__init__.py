@@ -1,0 +1,1 @@
+"""Evaluating closed terms, and finding the successors of states."""

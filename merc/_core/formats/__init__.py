@@ -1,0 +1,1 @@
+"""The bit stream of mCRL2's binary files."""

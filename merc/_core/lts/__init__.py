@@ -1,0 +1,1 @@
+"""Transition systems as arrays."""

@@ -1,0 +1,185 @@
+cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE
+from libc.limits cimport INT_MAX
+from libc.stdint cimport int64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy
+
+from merc._core.base.guard cimport poll
+from merc._core.base.memory cimport pad, push, reserve, resize
+
+cdef enum:
+    FEW = 24  # transitions of one state, among which duplicates are found by comparing all pairs
+    PIECE = 1 << 18  # bytes
+
+
+@cython.final
+cdef class Column:
+    def __cinit__(self, bytes content=b""):
+        reserve(&self.items.data, &self.items.capacity, len(content) // sizeof(int) + 1, sizeof(int))
+        self.items.size = len(content) // sizeof(int)
+        memcpy(self.items.data, <const char*>content, self.items.size * sizeof(int))
+
+    def __reduce__(self):
+        return Column, (bytes(memoryview(self)),)
+
+    def __len__(self):
+        return self.items.size
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        if flags & PyBUF_WRITABLE:
+            raise BufferError("read-only")
+        self.item_size = sizeof(int)
+        view.obj, view.buf, view.len = self, self.items.data, self.items.size * sizeof(int)
+        view.readonly, view.itemsize, view.format, view.ndim = True, sizeof(int), b"i", 1
+        view.shape, view.strides = &self.items.size, &self.item_size
+        view.suboffsets = NULL
+        view.internal = NULL
+
+
+cdef int compare(const void* a, const void* b) noexcept nogil:
+    return ((<int64_t*>a)[0] > (<int64_t*>b)[0]) - ((<int64_t*>a)[0] < (<int64_t*>b)[0])
+
+
+cdef inline char* put_number(char* out, int number) noexcept nogil:
+    cdef int rest = number // 10
+    cdef char* end = out + 1
+    while rest:
+        rest //= 10
+        end += 1
+    for rest in range(end - out):
+        (end - 1 - rest)[0] = 48 + number % 10
+        number //= 10
+    return end
+
+
+cdef inline char* put_text(char* out, bytes text) noexcept:
+    cdef const char* characters = text
+    cdef Py_ssize_t i
+    for i in range(len(text)):
+        out[i] = characters[i]
+    return out + len(text)
+
+
+@cython.final
+cdef class Transitions:
+    def __cinit__(self, *columns):
+        self.first, self.label, self.target = columns or (Column(), Column(), Column())
+        pad(&self.first.items, 1, 0)
+
+    def __reduce__(self):
+        return Transitions, (self.first, self.label, self.target)
+
+    @staticmethod
+    def of(int states, list sources, list labels, list targets):
+        """From transitions in any order."""
+        cdef Transitions self = Transitions()
+        cdef Column ends = Column()
+        cdef int source, place
+        pad(&self.first.items, states + 1, 0)
+        resize(&self.label.items, len(sources))
+        resize(&self.target.items, len(sources))
+        for source in sources:
+            self.first.items.data[source + 1] += 1
+        for source in range(states):
+            push(&ends.items, self.first.items.data[source])
+            self.first.items.data[source + 1] += self.first.items.data[source]
+        for source, label, target in zip(sources, labels, targets):
+            place = ends.items.data[source]
+            ends.items.data[source] += 1
+            self.label.items.data[place], self.target.items.data[place] = label, target
+        return self
+
+    cdef int add(self, int label, int target) except -1:
+        cdef Py_ssize_t i, start = self.first.items.data[self.first.items.size - 1]
+        for i in range(start, min(self.label.items.size, start + FEW)):
+            if self.target.items.data[i] == target and self.label.items.data[i] == label:
+                return 0
+        if self.label.items.size == INT_MAX:
+            raise MemoryError
+        push(&self.label.items, label)
+        return push(&self.target.items, target)
+
+    cdef int close_state(self) except -1:
+        """The transitions added since the last call belong to the next state."""
+        cdef Py_ssize_t i, start = self.first.items.data[self.first.items.size - 1]
+        cdef Py_ssize_t count = self.label.items.size - start
+        cdef Column scratch
+        cdef int64_t* pairs
+        if count > FEW:
+            scratch = Column()
+            resize(&scratch.items, 2 * count)
+            pairs = <int64_t*>scratch.items.data
+            for i in range(count):
+                pairs[i] = <int64_t>self.label.items.data[start + i] << 32
+                pairs[i] |= <unsigned int>self.target.items.data[start + i]
+            qsort(pairs, count, sizeof(int64_t), compare)
+            self.label.items.size = self.target.items.size = start
+            for i in range(count):
+                if i == 0 or pairs[i] != pairs[i - 1]:
+                    push(&self.label.items, pairs[i] >> 32)
+                    push(&self.target.items, <int>pairs[i])
+        return push(&self.first.items, self.label.items.size)
+
+    def lines(self, bytes before, list between, list after, list distributions):
+        """In pieces, for each transition: `before`, the source, a text by its label, the target, and another."""
+        cdef Py_ssize_t i = 0
+        cdef int source = 0
+        longest = sum([max(map(len, texts), default=0) for texts in ([before], between, after, distributions)])
+        piece = bytearray(PIECE + longest + 32)
+        while i < self.label.items.size:
+            yield bytes(piece[:self.fill(piece, &i, &source, before, between, after, distributions)])
+
+    cdef Py_ssize_t fill(
+        self, char* start, Py_ssize_t* i, int* source, bytes before, list between, list after, list distributions
+    ) except -1:
+        cdef char* out = start
+        cdef int label, target
+        while i[0] < self.label.items.size and out - start < PIECE:
+            while self.first.items.data[source[0] + 1] <= i[0]:
+                source[0] += 1
+            label, target = self.label.items.data[i[0]], self.target.items.data[i[0]]
+            out = put_text(put_number(put_text(out, before), source[0]), between[label])
+            out = put_number(out, target) if target >= 0 else put_text(out, distributions[-1 - target])
+            out = put_text(out, after[label])
+            i[0] += 1
+        return out - start
+
+    def find_deadlocks(self, int states, int explored, initial, list supports, int termination):
+        """The explored states without transitions that are reached by other than the label `termination`, nearest
+        first; and the labels on a shortest path to the first. `supports` has each distribution's states."""
+        cdef Column queue = Column(), parents = Column(), origins = Column(), deadlocks = Column()
+        cdef int state, target, position, through, outcome
+        cdef Py_ssize_t head = 0
+        cdef int* first = self.first.items.data
+        pad(&parents.items, states, -2)
+        resize(&origins.items, states)
+        for state in initial:
+            parents.items.data[state] = -1
+            push(&queue.items, state)
+        while head < queue.items.size:
+            state = queue.items.data[head]
+            head += 1
+            if head & 0xFFFF == 0:
+                poll()
+            if state >= explored:
+                continue
+            if first[state] == first[state + 1]:
+                push(&deadlocks.items, state)
+            for position in range(first[state], first[state + 1]):
+                through = self.target.items.data[position]
+                if self.label.items.data[position] == termination and 0 <= through < explored:
+                    if first[through] == first[through + 1]:
+                        continue
+                for outcome in range(1 if through >= 0 else len(supports[-1 - through])):
+                    target = through if through >= 0 else supports[-1 - through][outcome]
+                    if parents.items.data[target] == -2:
+                        parents.items.data[target], origins.items.data[target] = position, state
+                        push(&queue.items, target)
+        path = []
+        state = deadlocks.items.data[0] if deadlocks.items.size else -1
+        while state >= 0 and parents.items.data[state] >= 0:
+            path.append(self.label.items.data[parents.items.data[state]])
+            state = origins.items.data[state]
+        path.reverse()
+        return deadlocks, path

@@ -1,7 +1,0 @@
-from typing import TypeVar
-
-from merc._core.pool import Pool
-
-_Equation = TypeVar("_Equation", bound=tuple[object, ...])
-
-def in_trial_order(pool: Pool, equations: list[_Equation]) -> list[_Equation]: ...

@@ -1,0 +1,1 @@
+"""Rewriting terms that may have free variables."""

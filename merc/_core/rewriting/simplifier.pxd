@@ -1,0 +1,22 @@
+# Makes the terms of an LPS simpler, as far as that is cheap, keeps them small, and leaves them in the user's language.
+
+from merc._core.rewriting.enumerator cimport Enumerator
+from merc._core.base.memory cimport Ints
+from merc._core.terms.pool cimport Pool
+
+
+cdef class Simplifier:
+    cdef Pool pool
+    cdef Enumerator rewriter
+    cdef frozenset printable    # the internal names that have a notation
+    cdef bint rewrites          # without, it only applies the laws of `if` and the connectives
+    cdef Ints simplified        # by term; NO_TERM until it is known
+    cdef Ints stack
+    cdef char* floor
+
+    cdef int visit(self, int term) except -1
+    cdef int visit_compound(self, int term) except -1
+    cdef int attempt(self, int term, int steps, int max_size) except -2
+    cdef bint may_reduce(self, int term) except -1
+    cdef int split(self, int term, bint holds, dict found) except -1
+    cpdef tuple guard(self, int conjunct)

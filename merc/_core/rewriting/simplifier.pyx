@@ -1,0 +1,199 @@
+cimport cython
+
+from merc._core.rewriting.arithmetic cimport ADD, AND, DIFFERENT, EQUAL, CHOICE, IMPLIES, LESS, NOT, OR
+from merc._core.base.guard cimport descend, stack_floor
+from merc._core.sorts.lattice cimport ACTION, FORMULA
+from merc._core.base.memory cimport pad, push
+from merc._core.terms.pool cimport (
+    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FALSE, FORM, LAMBDA, NO_TERM, NUMBER, OPEN, SYMBOL, TRUE, VALUE,
+    VARIABLE, argument_at, head_of,
+)
+
+from merc._core.rewriting.arithmetic import NumberTooLarge
+from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
+from merc._core.rewriting.rewriter import OutOfSteps
+
+cdef enum:
+    CLOSED_STEPS = 50000
+    OPEN_STEPS = 1000
+    SMALL = 24  # nodes; a value up to this size may replace a smaller term
+    LARGE = 200  # nodes; a larger open term is only simplified in parts
+
+
+@cython.final
+cdef class Simplifier:
+    def __cinit__(self, Enumerator rewriter, frozenset printable, bint rewrites=True):
+        self.rewriter, self.pool, self.printable = rewriter, rewriter.pool, printable
+        self.rewrites = rewrites
+
+    def simplify(self, int term):
+        self.floor, self.stack.size = stack_floor(), 0
+        return self.visit(term)
+
+    def simplify_all(self, terms, dict mapping=None):
+        """Simplify the terms after a substitution."""
+        terms = self.pool.substitute_all(terms, mapping)
+        self.floor, self.stack.size = stack_floor(), 0
+        return tuple([self.visit(term) for term in terms])
+
+    def negate(self, int term):
+        return self.rewriter.negate(term)
+
+    def conjuncts(self, terms, dict mapping=None):
+        """The distinct conjuncts of the simplified terms, in order; None if they cannot all hold."""
+        cdef int conjunct
+        cdef dict found = {}, values = {}
+        terms = self.pool.substitute_all(terms, mapping)
+        self.floor, self.stack.size = stack_floor(), 0
+        for term in terms:
+            self.split(self.visit(term), True, found)
+            if FALSE in found:
+                return None
+        for conjunct in found if len(found) > 1 else ():
+            if head_of(self.pool, conjunct) == self.rewriter.negation and argument_at(self.pool, conjunct, 0) in found:
+                return None
+            variable, value = self.guard(conjunct)
+            if variable != NO_TERM and values.setdefault(variable, value) != value:
+                return None
+        # Only where a variable with a known value occurs twice can there be a further contradiction.
+        rest = [conjunct for conjunct in found if self.guard(conjunct)[0] == NO_TERM] if values else ()
+        for conjunct, known in zip(rest, self.pool.substitute_all(rest, values)):
+            if known != conjunct:
+                known = self.visit(known)
+                if known == FALSE:
+                    return None
+                if known == TRUE:
+                    del found[conjunct]
+        return tuple(found)
+
+    cdef int split(self, int term, bint holds, dict found) except -1:
+        cdef int operation = self.rewriter.operation(term)
+        descend(self.floor)
+        if operation == NOT:
+            return self.split(argument_at(self.pool, term, 0), not holds, found)
+        if operation == (AND if holds else OR):
+            self.split(argument_at(self.pool, term, 0), holds, found)
+            return self.split(argument_at(self.pool, term, 1), holds, found)
+        term = term if holds else self.rewriter.negate(term)
+        if term != TRUE:
+            found[term] = None
+        return 0
+
+    cpdef tuple guard(self, int conjunct):
+        """The variable and value of a conjunct such as `x == 1`, `b` or `!b`; otherwise NO_TERM twice."""
+        cdef int side, a, b, operation = self.rewriter.operation(conjunct)
+        if self.pool.nodes[conjunct].kind == VARIABLE:
+            return conjunct, TRUE
+        if operation == NOT and self.pool.nodes[argument_at(self.pool, conjunct, 0)].kind == VARIABLE:
+            return argument_at(self.pool, conjunct, 0), FALSE
+        for side in range(2 if operation == EQUAL else 0):
+            a, b = argument_at(self.pool, conjunct, side), argument_at(self.pool, conjunct, 1 - side)
+            if self.pool.nodes[a].kind == VARIABLE and self.pool.nodes[b].flags & VALUE:
+                return a, b
+        return NO_TERM, NO_TERM
+
+    def definition(self, conjuncts, variables):
+        """A variable among `variables` and a term without it, that some conjunct equates; or None."""
+        cdef int conjunct, side, a, b
+        for conjunct in conjuncts:
+            a, b = self.guard(conjunct)
+            if a in variables:
+                return a, b
+            for side in range(2 if self.rewriter.operation(conjunct) == EQUAL else 0):
+                a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
+                if a in variables and a not in self.pool.free(b):
+                    return a, b
+        return None
+
+    cdef int visit(self, int term) except -1:
+        cdef int result
+        if self.pool.nodes[term].flags & VALUE or self.pool.nodes[term].kind == VARIABLE:
+            return term
+        pad(&self.simplified, term + 1, NO_TERM)
+        if self.simplified.data[term] != NO_TERM:
+            return self.simplified.data[term]
+        descend(self.floor)
+        result = self.visit_compound(term)
+        pad(&self.simplified, result + 1, NO_TERM)
+        self.simplified.data[term] = self.simplified.data[result] = result
+        return result
+
+    cdef int visit_compound(self, int term) except -1:
+        cdef Py_ssize_t base = self.stack.size
+        cdef int i, result, a, kind = self.pool.nodes[term].kind, head = self.pool.nodes[term].head
+        cdef int count = self.pool.nodes[term].arity, operation = self.rewriter.operation(term)
+        cdef bint is_data = kind != FORM and not ACTION <= self.pool.nodes[term].sort <= FORMULA
+        cdef int* arguments
+        cdef bint is_built = self.pool.nodes[head_of(self.pool, term)].flags & VALUE
+        if is_data and not is_built and not self.pool.nodes[term].flags & OPEN:
+            result = self.attempt(term, CLOSED_STEPS, max(self.pool.nodes[term].size, SMALL))
+            return term if result == NO_TERM else result
+        if kind == SYMBOL:
+            return term
+        if CHOICE <= operation <= IMPLIES:
+            a = self.visit(argument_at(self.pool, term, 0))
+            if operation == CHOICE and a <= TRUE:
+                return self.visit(argument_at(self.pool, term, 1 if a == TRUE else 2))
+            if a == (TRUE if operation == OR else FALSE):
+                return FALSE if operation == AND else TRUE
+        if kind == APPLICATION and self.pool.nodes[head].kind != SYMBOL:
+            head = self.visit(head)
+        for i in range(count):
+            push(&self.stack, self.visit(argument_at(self.pool, term, i)))
+        self.stack.size = base
+        arguments = self.stack.data + base
+        if operation == CHOICE:
+            return self.rewriter.choose(head, arguments[0], arguments[1], arguments[2])
+        if CHOICE < operation <= IMPLIES:
+            return self.rewriter.connect(operation, arguments[0], arguments[1])
+        if operation == NOT:
+            return self.rewriter.negate(arguments[0])
+        if kind == BINDER and head != LAMBDA and arguments[count - 1] <= TRUE:
+            return arguments[count - 1]
+        term = self.pool.rebuild(term, head, arguments)
+        if kind == APPLICATION and is_data and self.pool.nodes[term].size <= LARGE and self.may_reduce(term):
+            # `a != b` becomes `!(a == b)`, and an equality of constructors one for each of their arguments.
+            a = self.pool.nodes[term].size * (2 if operation == EQUAL or operation == DIFFERENT else 1)
+            result = self.attempt(term, OPEN_STEPS, a)
+            return term if result == NO_TERM else result
+        return term
+
+    cdef bint may_reduce(self, int term) except -1:
+        """A guess that saves loading equations which could do nothing for an open term."""
+        cdef int i, argument, head = self.pool.nodes[term].head, operation = self.rewriter.operation(term)
+        cdef bint is_known, some_known = False
+        if self.pool.nodes[head].flags & VALUE or (operation >= ADD and self.pool.nodes[term].flags & OPEN):
+            return False
+        if operation == EQUAL or operation == DIFFERENT or operation >= LESS or self.pool.nodes[head].kind == BINDER:
+            return True
+        # `x in [e]` becomes `x == e`, which can fix a sum variable.
+        for i in range(self.pool.name(head) == "in", self.pool.nodes[term].arity):
+            argument = argument_at(self.pool, term, i)
+            is_known = not self.pool.nodes[argument].flags & OPEN
+            is_known |= self.pool.nodes[head_of(self.pool, argument)].flags & CONSTRUCTOR != 0
+            some_known |= is_known
+            if self.pool.nodes[head].flags & BUILTIN and not is_known:
+                return False
+        return some_known
+
+    cdef int attempt(self, int term, int steps, int max_size) except -2:
+        """The normal form, if it is found in time and fit to stand in an LPS; otherwise NO_TERM."""
+        cdef int result
+        if not self.rewrites:
+            return NO_TERM
+        self.rewriter.begin(steps)
+        self.rewriter.thorough = False
+        try:
+            result = self.rewriter.evaluate(term)
+        except (OutOfSteps, NumberTooLarge, NotEnumerable, TooManyCandidates):
+            return NO_TERM
+        if result == term or self.pool.nodes[result].size > max_size:
+            return NO_TERM
+        if self.pool.nodes[result].kind == NUMBER:
+            return result if self.pool.fraction(result)[0].bit_length() < 4096 else NO_TERM
+        if not self.pool.nodes[result].flags & VALUE:
+            for leaf in self.pool.leaves([result]):
+                name = self.pool.name(leaf)
+                if name.startswith("@") and name not in self.printable:
+                    return NO_TERM
+        return result

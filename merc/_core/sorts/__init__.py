@@ -1,0 +1,1 @@
+"""The order on sorts, and inferring the sorts of expressions."""

@@ -1,0 +1,1 @@
+"""Typed, hash-consed terms, which every later stage works on."""

@@ -1,0 +1,1 @@
+"""Warnings: what is legal, but nearly always a slip."""

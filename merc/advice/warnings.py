@@ -1,0 +1,117 @@
+"""Warnings: what is legal, but nearly always a slip."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from merc._core.terms.pool import NO_TERM
+from merc.alphabets.fold import Alphabets
+from merc.alphabets.labels import Labels, Summary
+from merc.check.checker import Checked
+from merc.check.report import in_source_order
+from merc.diagnostics.errors import Diagnostic, diagnose, listed
+from merc.syntax.tree import Node
+
+_NEXT_OPERATOR = r"(?:\s|%[^\r\n]*)*+(=>|&&|\|\||==|!=|<=|>=|\+)"
+
+
+def find_warnings(checked: Checked) -> list[Diagnostic]:
+    found = [*_short_binders(checked), *_unbound_variables(checked)]
+    if checked.kind == "process" and checked.model.operators and checked.model.initial != NO_TERM:
+        found += _Wiring(checked).warnings()
+    return in_source_order(found)
+
+
+def _short_binders(checked: Checked) -> Iterator[Diagnostic]:
+    """A binder that is an operand ends with that operand, although it looks as if it went on."""
+    source = checked.model.source
+    ends = set()
+    for binder in checked.walk.binders:
+        operator = None if binder.end in ends else re.compile(_NEXT_OPERATOR).match(source.text, binder.end)
+        # After `forall` and `exists`, a `+` is a choice between actions, which nobody expects them to span.
+        if operator and (operator[1] != "+" or binder.text not in ("forall", "exists")):
+            ends.add(binder.end)
+            line, column = source.position(operator.start(1))
+            keyword = (binder.start, binder.start + len(binder.text))
+            notes = [f"put brackets around the `{binder.text}` to say where it ends"]
+            place = f"{line}:{column}"
+            yield diagnose(
+                "short-binder", source, keyword, notes, binder=binder.text, operator=operator[1], place=place
+            )
+
+
+def _unbound_variables(checked: Checked) -> Iterator[Diagnostic]:
+    pool, source = checked.model.pool, checked.model.source
+    for (condition, left, right, _), (_, node) in zip(checked.model.data.equations, checked.walk.equation_places):
+        if pool.is_closed(right) and pool.is_closed(condition):
+            continue
+        matched = pool.free(left)
+        if unbound := [variable for variable in pool.free_in((condition, right)) if variable not in matched]:
+            first_uses = {name.text: name for name in reversed(node.free_names())}
+            for name in map(pool.name, unbound):
+                yield diagnose("unbound-variable", source, first_uses[name].span, name=name)
+
+
+class _Wiring:
+    """Finds actions and rules that the operators leave idle. Only names are followed, which takes linear time."""
+
+    def __init__(self, checked: Checked) -> None:
+        self.checked = checked
+        self.model = checked.model
+        self.labels = Labels(self.model.pool, self.model.actions, limit=0)
+        self.alphabets = Alphabets(self.model, self.labels)
+        self.alphabets.of(self.model.initial)
+        # An action that is let through, blocked, renamed or communicated anywhere was not forgotten.
+        operators = [operator for operator in self.model.operators if operator.kind != "hide"]
+        self.handled = {name for operator in operators for names, _ in operator.items for name in names}
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        solver = self.checked.walk.solver
+        nodes = {solver.term(index): solver.origins[index] for index in reversed(self.checked.walk.operator_places)}
+        for term, operand in self.alphabets.operands.items():
+            if nodes[term].text == "allow":
+                yield from self._forgotten_actions(nodes[term], operand)
+            elif nodes[term].text == "comm":
+                yield from self._idle_rules(nodes[term], operand)
+
+    def _forgotten_actions(self, allow: Node, operand: Summary) -> Iterator[Diagnostic]:
+        keyword = (allow.start, allow.start + len(allow.text))
+        for name in sorted({self.labels.names[number] for number in operand.names} - self.handled):
+            notes = ["add it to the set; or, if it is meant not to happen, `block` it"]
+            yield diagnose("action-never-allowed", self.model.source, keyword, notes, name=name)
+
+    def _idle_rules(self, comm: Node, operand: Summary) -> Iterator[Diagnostic]:
+        number = self.labels.number
+        rules = [(rule, [name.text for name in rule.children[:-1]]) for rule in comm.children[0].children]
+        idle = [(rule, names) for rule, names in rules if not operand.names.issuperset(map(number, names))]
+        for rule, names in idle:
+            absent = [name for name in dict.fromkeys(names) if number(name) not in operand.names]
+            is_performed = any(number(name) in self.alphabets.performed for name in absent)
+            # Shared components and tables of rules offer more than one system uses, which keeps nobody waiting.
+            is_spare = len(idle) < len(rules) and not is_performed and self._awaited.isdisjoint(set(names) - {*absent})
+            if not is_spare:
+                note = "an operator inside this `comm` removes it, or it stands outside"
+                yield diagnose(
+                    "rule-never-fires",
+                    self.model.source,
+                    rule.span,
+                    [f"a process does `{absent[0]}`, but {note}"] if is_performed and len(absent) == 1 else [],
+                    names=listed([f"`{name}`" for name in absent], "and"),
+                )
+
+    @cached_property
+    def _awaited(self) -> set[str]:
+        """The names of actions that stand somewhere without an alternative."""
+        sections = [section for section in self.checked.tree.children if section.text in ("proc", "init")]
+        pending = [(node, False) for section in sections for node in section.children]
+        names = set()
+        while pending:
+            node, is_optional = pending.pop()
+            if node.kind == "instance" and not is_optional:
+                names.add(node.children[0].text)
+            for position, child in enumerate(node.children):
+                is_later = node.kind == "sequence" and position > 0
+                pending.append((child, node.kind in ("choice", "sum") or (is_optional and not is_later)))
+        return names

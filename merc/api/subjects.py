@@ -1,0 +1,26 @@
+"""Anything that has behaviour, as the linear process that the engine explores."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from merc.api.lps import LPS
+from merc.api.specification import Specification, process_model
+from merc.linear.context import Options
+from merc.linear.lineariser import Lineariser
+from merc.model.linear import Linear
+from merc.support.limits import guarded
+
+if TYPE_CHECKING:
+    from merc.api.network import Network
+
+
+def explorable(process: LPS | Specification | Network) -> Linear:
+    if isinstance(process, LPS):
+        return process._linear
+    if isinstance(process, Specification):
+        model = process_model(process).model
+        return guarded(lambda: Lineariser(model, Options()).network(), model.source)
+    if hasattr(process, "_lineariser"):
+        return guarded(lambda: process._lineariser().network(), process._model.source)
+    raise TypeError(f"expected a specification, an LPS or a network, not {type(process).__name__}")

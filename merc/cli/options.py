@@ -1,0 +1,33 @@
+"""Options that several commands take."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+
+from merc.support.limits import MAX_REWRITE_STEPS
+
+INPUT = "a file, or - for standard input"
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isascii() and text.isdigit()) or int(text) < least:
+            raise ArgumentTypeError(f"expected a whole number from {least} on, not {text!r}")
+        return int(text)
+
+    return number
+
+
+def add_bounds(parser: ArgumentParser) -> None:
+    parser.add_argument("--max-states", type=at_least(1), metavar="N", help="stop at N states")
+    parser.add_argument("--max-depth", type=at_least(0), metavar="K", help="stop K steps from the start")
+
+
+def add_rewrites(parser: ArgumentParser) -> None:
+    meaning = "rewrite steps for one expression or summand; default: %(default)s"
+    parser.add_argument("--max-rewrites", type=at_least(1), default=MAX_REWRITE_STEPS, metavar="N", help=meaning)
+
+
+def add_threads(parser: ArgumentParser) -> None:
+    parser.add_argument("--threads", type=at_least(1), metavar="N", help="default: the cores that merc may use")

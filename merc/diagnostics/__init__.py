@@ -1,0 +1,1 @@
+"""Places in a text, what is wrong there, and how that is worded."""
