@@ -9,7 +9,7 @@ cdef extern from "merc/_core/base/ints.h" nogil:
         Py_ssize_t capacity
 
 
-cdef inline int reserve(void* array, Py_ssize_t* capacity, Py_ssize_t needed, size_t item_size) except -1:
+cdef inline int reserve(void* array, Py_ssize_t* capacity, Py_ssize_t needed, size_t item_size) except -1 nogil:
     # `array` is the address of the pointer to grow.
     cdef void* moved
     if needed > capacity[0]:
@@ -22,14 +22,14 @@ cdef inline int reserve(void* array, Py_ssize_t* capacity, Py_ssize_t needed, si
     return 0
 
 
-cdef inline int resize(Ints* array, Py_ssize_t size) except -1:
+cdef inline int resize(Ints* array, Py_ssize_t size) except -1 nogil:
     if size > array.capacity:
         reserve(&array.data, &array.capacity, size, sizeof(int))
     array.size = size
     return 0
 
 
-cdef inline int push(Ints* array, int value) except -1:
+cdef inline int push(Ints* array, int value) except -1 nogil:
     if array.size == array.capacity:
         reserve(&array.data, &array.capacity, array.size + 1, sizeof(int))
     array.data[array.size] = value
@@ -37,7 +37,7 @@ cdef inline int push(Ints* array, int value) except -1:
     return 0
 
 
-cdef inline int pad(Ints* array, Py_ssize_t size, int value) except -1:
+cdef inline int pad(Ints* array, Py_ssize_t size, int value) except -1 nogil:
     while array.size < size:
         push(array, value)
     return 0

@@ -17,14 +17,15 @@ cdef class Vectors:
     cdef int count
 
     # `vector` must not point into this table, which may move.
-    cdef int intern(self, const int* vector, Py_ssize_t length) except -1
-    cdef int find(self, const int* vector, Py_ssize_t length) noexcept
-    cdef int rehash(self) except -1
+    cdef int intern(self, const int* vector, Py_ssize_t length) except -1 nogil
+    cdef int find(self, const int* vector, Py_ssize_t length) noexcept nogil
+    cdef void clear(self) noexcept nogil
+    cdef int rehash(self) except -1 nogil
 
 
-cdef inline int* vector_at(Vectors table, int number) noexcept:
+cdef inline int* vector_at(Vectors table, int number) noexcept nogil:
     return table.items.data + table.starts[number]
 
 
-cdef inline Py_ssize_t length_at(Vectors table, int number) noexcept:
+cdef inline Py_ssize_t length_at(Vectors table, int number) noexcept nogil:
     return table.starts[number + 1] - table.starts[number]

@@ -2,6 +2,7 @@ cimport cython
 from libc.limits cimport INT_MAX
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport calloc, free
+from libc.string cimport memset
 
 from merc._core.base.memory cimport reserve
 
@@ -15,7 +16,7 @@ cdef inline unsigned int hash_of(const int* vector, Py_ssize_t length) noexcept 
     return <unsigned int>((value * 0xBF58476D1CE4E5B9ULL) >> 32)
 
 
-cdef inline Slot* slot_of(Vectors table, const int* vector, Py_ssize_t length, unsigned int code) noexcept:
+cdef inline Slot* slot_of(Vectors table, const int* vector, Py_ssize_t length, unsigned int code) noexcept nogil:
     """The slot that holds the vector, or the empty one where it belongs."""
     cdef size_t position = code & table.mask
     cdef Slot* slot
@@ -46,7 +47,7 @@ cdef class Vectors:
         free(self.starts)
         free(self.slots)
 
-    cdef int intern(self, const int* vector, Py_ssize_t length) except -1:
+    cdef int intern(self, const int* vector, Py_ssize_t length) except -1 nogil:
         cdef unsigned int code = hash_of(vector, length)
         cdef Slot* slot = slot_of(self, vector, length, code)
         cdef Py_ssize_t i
@@ -68,10 +69,14 @@ cdef class Vectors:
         slot.successor = self.count
         return self.count - 1
 
-    cdef int find(self, const int* vector, Py_ssize_t length) noexcept:
+    cdef int find(self, const int* vector, Py_ssize_t length) noexcept nogil:
         return slot_of(self, vector, length, hash_of(vector, length)).successor - 1
 
-    cdef int rehash(self) except -1:
+    cdef void clear(self) noexcept nogil:
+        self.count = self.items.size = 0
+        memset(self.slots, 0, (self.mask + 1) * sizeof(Slot))
+
+    cdef int rehash(self) except -1 nogil:
         cdef size_t mask = self.mask * 2 + 1 if self.slots else 63
         cdef Slot* slots = <Slot*>calloc(mask + 1, sizeof(Slot))
         cdef size_t i, position

@@ -45,6 +45,7 @@ cdef struct Node:
 
 cdef class Pool:
     cdef readonly Lattice sorts
+    cdef readonly object lock  # held by whoever works on these terms; re-entrant
     cdef Vectors table       # [kind, head, sort, arguments...]
     cdef Node* nodes
     cdef Py_ssize_t capacity

@@ -1,11 +1,13 @@
 cimport cython
 from libc.limits cimport INT_MAX
 from libc cimport stdlib
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from merc._core.base.guard cimport descend, stack_floor
 from merc._core.sorts.lattice cimport ACTION, BOOL, FUNCTION, POS, PROCESS, result_of
 from merc._core.base.memory cimport pad, push, reserve, resize
+
+from _thread import RLock
 
 globals().update(
     VARIABLE=VARIABLE, SYMBOL=SYMBOL, NUMBER=NUMBER, APPLICATION=APPLICATION, BINDER=BINDER, FORM=FORM,
@@ -20,6 +22,7 @@ cdef int64_t SMALL = 1LL << 62
 cdef class Pool:
     def __cinit__(self):
         self.sorts = Lattice()
+        self.lock = RLock()
         self.table = Vectors()
         self.names = []
         self.name_numbers = {}
@@ -31,6 +34,43 @@ cdef class Pool:
 
     def __dealloc__(self):
         stdlib.free(self.nodes)
+
+    def __reduce__(self):
+        cdef Py_ssize_t count
+        with self.lock:
+            count = self.table.count
+            items = (<char*>self.table.items.data)[:self.table.items.size * sizeof(int)]
+            starts = (<char*>self.table.starts)[:(count + 1) * sizeof(Py_ssize_t)]
+            nodes = (<char*>self.nodes)[:count * sizeof(Node)]
+            leaves = self.names.copy(), self.big.copy(), self.free_variables.copy()
+        return Pool, (), (self.sorts, items, starts, nodes, *leaves)
+
+    def __setstate__(self, state):
+        """Every term keeps its number."""
+        cdef bytes items, starts, nodes
+        self.sorts, items, starts, nodes, self.names, self.big, self.free_variables = state
+        cdef const int* item = <const int*><const char*>items
+        cdef const Py_ssize_t* start = <const Py_ssize_t*><const char*>starts
+        cdef Py_ssize_t term, count = len(nodes) // sizeof(Node)
+        for term in range(count):
+            self.table.intern(item + start[term], start[term + 1] - start[term])
+        reserve(&self.nodes, &self.capacity, count, sizeof(Node))
+        memcpy(self.nodes, <const char*>nodes, len(nodes))
+        self.name_numbers = {name: number for number, name in enumerate(self.names)}
+        self.big_numbers = {fraction: number for number, fraction in enumerate(self.big, 1)}
+
+    def unfree(self, constructors):
+        """Say that terms built of these constructors may be equal although they differ."""
+        cdef int term, i
+        cdef Node* node
+        for term in constructors:
+            self.nodes[term].flags &= ~VALUE
+        for term in range(self.table.count):  # a term comes after its parts
+            node = self.nodes + term
+            if node.kind == APPLICATION:
+                node.flags &= self.nodes[node.head].flags | ~VALUE
+                for i in range(node.arity):
+                    node.flags &= self.nodes[argument_at(self, term, i)].flags | ~VALUE
 
     # Making terms
 
