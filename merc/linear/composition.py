@@ -76,7 +76,11 @@ class Composer:
                     for action, fate in zip(step.actions, fates)
                     if fate != HIDDEN
                 ])  # fmt: skip
-            result.append(step)
+            if step.variables and HIDDEN in fates:
+                # A sum whose variable only the hidden action used is one step, however many values it has.
+                result += filter(None, [self.context.simplified(step)])
+            else:
+                result.append(step)
         return result
 
     def _allow(self, allowed: list[int], steps: list[Step], budget: int) -> list[Step]:

@@ -13,8 +13,9 @@ from merc.linear.context import Context, Options
 from merc.linear.moves import Moves
 from merc.linear.network import Structure, without_inert_operators
 from merc.linear.reduction import reduce
+from merc.linear.termination import could_be_mistaken, declared_termination, new_termination
 from merc.model import forms
-from merc.model.linear import TERMINATE, Linear, Step
+from merc.model.linear import Linear, Step
 from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
 
@@ -35,7 +36,10 @@ class Lineariser:
             feature: calls.reaches(calls.initial, tag, calls.leading_to(tag)) for feature, tag in _FEATURES.items()
         }
         self.is_timed = self.uses["time"] if options.timed is None else options.timed
-        self.terminate = terminate or context.fresh(TERMINATE)
+        self.terminate = terminate or declared_termination(model) or new_termination(model, context.taken)
+        context.taken.add(self.terminate)
+        if could_be_mistaken(model):
+            context.action(self.terminate, ())
         self.name = context.fresh("P")
         global_names = {
             own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()
@@ -116,12 +120,9 @@ class Lineariser:
 
     def _linear(self, start: Step, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
         context, model = self.context, self.context.model
-        actions = list(context.actions)
-        # A process that never ends may be an LPS, in which termination has become an action.
-        terminate = self.terminate if self.terminate in map(context.pool.name, actions) else TERMINATE
         return Linear(
             context.data,
-            actions,
+            list(context.actions),
             self.globals,
             start,
             steps,
@@ -130,7 +131,7 @@ class Lineariser:
             model.source,
             model.locate,
             name,
-            terminate,
+            self.terminate,
         )
 
 
