@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from merc._core.terms.pool import NO_TERM
+from merc.advice.equations import equation_warnings
 from merc.alphabets.fold import Alphabets
 from merc.alphabets.labels import Labels, Summary
 from merc.check.checker import Checked
@@ -18,7 +19,7 @@ _NEXT_OPERATOR = r"(?:\s|%[^\r\n]*)*+(=>|&&|\|\||==|!=|<=|>=|\+)"
 
 
 def find_warnings(checked: Checked) -> list[Diagnostic]:
-    found = [*_short_binders(checked), *_unbound_variables(checked)]
+    found = [*_short_binders(checked), *_hiding_variables(checked), *equation_warnings(checked.model)]
     if checked.kind == "process" and checked.model.operators and checked.model.initial != NO_TERM:
         found += _Wiring(checked).warnings()
     return in_source_order(found)
@@ -42,16 +43,23 @@ def _short_binders(checked: Checked) -> Iterator[Diagnostic]:
             )
 
 
-def _unbound_variables(checked: Checked) -> Iterator[Diagnostic]:
-    pool, source = checked.model.pool, checked.model.source
-    for (condition, left, right, _), (_, node) in zip(checked.model.data.equations, checked.walk.equation_places):
-        if pool.is_closed(right) and pool.is_closed(condition):
-            continue
-        matched = pool.free(left)
-        if unbound := [variable for variable in pool.free_in((condition, right)) if variable not in matched]:
-            first_uses = {name.text: name for name in reversed(node.free_names())}
-            for name in map(pool.name, unbound):
-                yield diagnose("unbound-variable", source, first_uses[name].span, name=name)
+def _hiding_variables(checked: Checked) -> Iterator[Diagnostic]:
+    """One warning for each name, since an older model may use the name in hundreds of places."""
+    source, report = checked.model.source, checked.walk.report
+    by_name: dict[str, list[Node]] = {}
+    for variable in checked.walk.hiding:
+        if variable.source is source:
+            by_name.setdefault(variable.name.text, []).append(variable.name)
+    for name, declarations in by_name.items():
+        hidden, notes = "built-in function", []
+        if functions := checked.model.data.functions.get(name):
+            function = report.symbols[functions[0]]
+            hidden = f"{function.role} {report.where(function)}"
+        if len(declarations) > 1:
+            notes.append(f"{len(declarations)} variables have this name")
+        notes.append("mCRL2 refuses this, so rename the variable if the text is meant for its tools too")
+        first = min(declaration.span for declaration in declarations)
+        yield diagnose("variable-hides-function", source, first, notes, name=name, hidden=hidden)
 
 
 class _Wiring:

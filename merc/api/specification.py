@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
-from merc.check.checker import Checked, check_expression, check_specification
+from merc.check.checker import Checked, check_specification
 from merc.diagnostics.errors import Diagnostic, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from merc.api.terms import Term
     from merc.check.typing_info import TypingInfo
     from merc.system.theory import Theory
+
+# By name: terms, Python values, or mCRL2 expressions as text.
+Values = Mapping[str, object]
 
 
 class CheckedText:
@@ -82,9 +86,20 @@ class CheckedText:
 class Formula(CheckedText):
     """A modal formula."""
 
+    def __init__(self, checked: Checked, specification: ProcessSpecification) -> None:
+        super().__init__(checked)
+        self._specification = specification
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._specification.check_formula, (self.text, self.name)
+
 
 class Specification(CheckedText):
     """What all four kinds of specification have: their data."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The text is much smaller than what is made from it, and checking it again is about as fast as unpickling.
+        return loads, (self.text, self.kind, self.name)
 
     @property
     def system(self) -> SystemSpecification:
@@ -103,18 +118,29 @@ class Specification(CheckedText):
 
         return Theory(self._checked.model.data)
 
-    def evaluate(self, expression: str, max_rewrites: int = MAX_REWRITE_STEPS) -> Term:
-        """The value of a closed data expression."""
+    def evaluate(
+        self, expression: str, max_rewrites: int = MAX_REWRITE_STEPS, *, bindings: Values | None = None
+    ) -> Term:
+        """The value of a data expression. `bindings` gives values for its variables, such as a state's `values`."""
         from merc.api.terms import Terms
+        from merc.check.closed import check_expression
         from merc.system.machine import Machine
 
-        source, data = Source(expression, "<expression>"), self._checked.model.data
+        if isinstance(max_rewrites, Mapping):
+            raise TypeError("pass the values of variables by keyword: evaluate(expression, bindings=...)")
+        source, terms = (
+            Source(expression, "<expression>"),
+            Terms(self._checked.model.data, self._source, are_values=True),
+        )
+
+        def bound(name: str) -> int | str | None:
+            return terms.adopt(bindings[name]) if bindings and name in bindings else None
 
         def work() -> int:
-            term = check_expression(source, self._checked)
+            term = check_expression(source, self._checked, bound if bindings else None)
             return Machine(self._theory, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
-        return Terms(data, self._source, are_values=True)(guarded(work, self._source))
+        return terms(guarded(work, self._source))
 
 
 class DataSpecification(Specification):
@@ -133,11 +159,11 @@ class ProcessSpecification(Specification):
     """Data, actions, process equations and an initial process."""
 
     def check_formula(self, text: str, name: str = "<formula>") -> Formula:
-        """Check the text of an .mcf file against this specification's data and actions."""
+        """Type check the text of an .mcf file against this specification's data and actions."""
         from merc.check.modal import check_formula
 
         source = Source(text, name)
-        return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source))
+        return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source), self)
 
 
 KINDS: dict[str, type[Specification]] = {
@@ -148,38 +174,58 @@ KINDS: dict[str, type[Specification]] = {
 }
 
 
-def from_source(source: Source, kind: str | None) -> Specification:
+def from_source(source: Source, kind: str | None, constants: Values | None = None) -> Specification:
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
     checked = guarded(lambda: check_specification(source, kind).raise_errors(), source)
-    return KINDS[checked.kind](checked)
+    if not constants:
+        return KINDS[checked.kind](checked)
+    from merc.check.constants import with_constants
+    from merc.model.values import spelling
+
+    texts = {name: spelling(value) for name, value in constants.items()}
+    return from_source(guarded(lambda: with_constants(checked, texts), source), checked.kind)
 
 
-def from_bytes(content: bytes, name: str | os.PathLike[str], kind: str | None = None) -> Specification:
+def from_bytes(
+    content: bytes, name: str | os.PathLike[str], kind: str | None = None, constants: Values | None = None
+) -> Specification:
     if content.startswith(b"\0\x8b\xaf") or (b"\0" in content[:1] and os.fspath(name).lower().endswith(".lps")):
         from merc.formats.lps_reader import lps_as_text
 
         source = Source("", os.fspath(name))
-        return from_source(Source(guarded(lambda: lps_as_text(content, source), source), source.name), kind)
-    return from_source(Source.decode(content, name), kind)
+        return from_source(Source(guarded(lambda: lps_as_text(content, source), source), source.name), kind, constants)
+    return from_source(Source.decode(content, name), kind, constants)
 
 
 @overload
-def load(path: str | os.PathLike[str], kind: Literal["process"]) -> ProcessSpecification: ...
+def load(
+    path: str | os.PathLike[str], kind: Literal["process"], *, constants: Values | None = None
+) -> ProcessSpecification: ...
 @overload
-def load(path: str | os.PathLike[str], kind: str | None = None) -> Specification: ...
-def load(path: str | os.PathLike[str], kind: str | None = None) -> Specification:
-    """Parse and type check a file. `kind` overrides what its text shows: "process", "pbes", "pres" or "data"."""
-    return from_bytes(read_whole(path), path, kind)
+def load(
+    path: str | os.PathLike[str], kind: str | None = None, *, constants: Values | None = None
+) -> Specification: ...
+def load(path: str | os.PathLike[str], kind: str | None = None, *, constants: Values | None = None) -> Specification:
+    """Parse and type check a file.
+
+    `kind` overrides what its text shows: "process", "pbes", "pres" or "data". `constants` gives constants other values
+    than their equations do, as in `{"N": 5}`.
+    """
+    return from_bytes(read_whole(path), path, kind, constants)
 
 
 @overload
-def loads(text: str, kind: Literal["process"], name: str = ...) -> ProcessSpecification: ...
+def loads(
+    text: str, kind: Literal["process"], name: str = ..., *, constants: Values | None = None
+) -> ProcessSpecification: ...
 @overload
-def loads(text: str, kind: str | None = None, name: str = ...) -> Specification: ...
-def loads(text: str, kind: str | None = None, name: str = "<text>") -> Specification:
-    """Parse and type check a text. Diagnostics call it `name`."""
-    return from_source(Source(text, name), kind)
+def loads(text: str, kind: str | None = None, name: str = ..., *, constants: Values | None = None) -> Specification: ...
+def loads(
+    text: str, kind: str | None = None, name: str = "<text>", *, constants: Values | None = None
+) -> Specification:
+    """Parse and type check a text, as `load` does a file. Diagnostics call it `name`."""
+    return from_source(Source(text, name), kind, constants)
 
 
 def parse(text: str) -> Node:

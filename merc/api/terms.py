@@ -1,16 +1,20 @@
-"""Read-only views of terms, made for `match`."""
+"""Read-only views of terms, made for `match`. Those that are values convert and compare like Python's own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Rational
+from typing import TYPE_CHECKING, Any
 
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
 from merc.diagnostics.source import Source
-from merc.model.data import Data
+from merc.model.data import WIDENINGS, Data
 from merc.model.sort_text import sort_text
-from merc.model.term_text import WIDENINGS, TermPrinter
+from merc.model.term_text import TermPrinter
+from merc.model.values import NoPythonValue, Spelled, Struct, hashable_value, python_value, spelling
 from merc.support.limits import guarded
 
 if TYPE_CHECKING:
@@ -31,12 +35,20 @@ class Terms:
     def __call__(self, term: int) -> Term:
         return (Action if self.pool.sort(term) == ACTION else _CLASSES[self.pool.kind(term)])(self, term)
 
+    def adopt(self, value: object) -> int | str:
+        """The term behind a view of this specification; for any other value, its text."""
+        return value._term if isinstance(value, Term) and value._terms.pool is self.pool else spelling(value)
+
     def variables(self, terms: Iterable[int]) -> tuple[Variable, ...]:
         return tuple(Variable(self, term) for term in terms)
 
 
-class Term:
-    """A typed data expression. Terms of one specification are equal if they have the same structure."""
+class Term(Spelled):
+    """A typed data expression.
+
+    One that is a value is equal to its Python `value`, and has the same hash. Other terms are equal if they are of one
+    specification and have the same structure.
+    """
 
     __slots__ = ("_term", "_terms")
 
@@ -49,6 +61,30 @@ class Term:
         """The sort, with aliases expanded."""
         pool = self._terms.pool
         return guarded(lambda: sort_text(pool.sorts, pool.sort(self._term)), self._terms.source)
+
+    @property
+    def value(self) -> Any:
+        """As a bool, int, Fraction, list, frozenset, Counter or Struct; a constructor without arguments is its name."""
+        value = self._converted(python_value)
+        if value is None:
+            raise ValueError(f"`{self}` has no Python value")
+        return value
+
+    def _converted(self, convert: Callable[[Data, int], Any]) -> Any:
+        """None if this term is no value."""
+        terms = self._terms
+        if not terms.pool.is_closed(self._term):
+            return None
+        try:
+            return guarded(lambda: convert(terms.data, self._term), terms.source)
+        except NoPythonValue:
+            return None
+
+    def _as(self, types: type | tuple[type, ...], what: str) -> Any:
+        value = self._converted(python_value)
+        if not isinstance(value, types):
+            raise TypeError(f"`{self}` of the sort {self.sort} {what}")
+        return value
 
     @property
     def free_variables(self) -> tuple[Variable, ...]:
@@ -67,10 +103,36 @@ class Term:
         return map(self._terms, guarded(lambda: self._terms.pool.subterms([self._term]), self._terms.source))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Term) and other._term == self._term and other._terms.pool is self._terms.pool
+        if not isinstance(other, Term):
+            value = self._converted(python_value)
+            return value is not None and bool(value == other)
+        if other._term == self._term and other._terms.pool is self._terms.pool:
+            return True
+        value = self._converted(python_value)
+        return value is not None and guarded(lambda: bool(value == other._converted(python_value)), self._terms.source)
 
     def __hash__(self) -> int:
-        return self._term
+        hashed: int | None = self._converted(lambda data, term: hash(hashable_value(data, term)))
+        return self._term if hashed is None else hashed
+
+    def __bool__(self) -> bool:
+        return bool(self._as(bool, "has no truth value; only `true` and `false` have"))
+
+    def __int__(self) -> int:
+        return int(self._as(Rational, "is no number"))
+
+    def __float__(self) -> float:
+        return float(self._as(Rational, "is no number"))
+
+    def __iter__(self) -> Iterator[Any]:
+        """The Python values of a container's elements, or of a constructor's arguments."""
+        value = self._as((list, frozenset, Counter, Struct), "has no elements to go through")
+        elements: Iterator[Any] = value.elements() if isinstance(value, Counter) else iter(value)
+        return elements
+
+    def __len__(self) -> int:
+        value = self._as((list, frozenset, Counter, Struct), "has no length")
+        return value.total() if isinstance(value, Counter) else len(value)
 
     def __str__(self) -> str:
         printer = TermPrinter(self._terms.data, exact=False, as_value=self._terms.are_values)
@@ -118,10 +180,37 @@ class Number(Term):
 
     @property
     def value(self) -> int | Fraction:
-        from fractions import Fraction
+        number: int | Fraction = python_value(self._terms.data, self._term)
+        return number
 
-        numerator, denominator = self._terms.pool.fraction(self._term)
-        return numerator if denominator == 1 else Fraction(numerator, denominator)
+    @property
+    def numerator(self) -> int:
+        return self.value.numerator
+
+    @property
+    def denominator(self) -> int:
+        return self.value.denominator
+
+    def __index__(self) -> int:
+        return int(self._as(int, "is no whole number"))
+
+    def _compare(self, relation: Callable[[Any, Any], bool], other: object) -> bool:
+        return relation(self.value, other.value if isinstance(other, Number) else other)
+
+    def __lt__(self, other: object) -> bool:
+        return self._compare(operator.lt, other)
+
+    def __le__(self, other: object) -> bool:
+        return self._compare(operator.le, other)
+
+    def __gt__(self, other: object) -> bool:
+        return self._compare(operator.gt, other)
+
+    def __ge__(self, other: object) -> bool:
+        return self._compare(operator.ge, other)
+
+
+Rational.register(Number)  # which `Fraction(number)` asks for
 
 
 class Application(_Applied):

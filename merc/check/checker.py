@@ -1,4 +1,4 @@
-"""Checks a whole specification or an expression, in one run of the solver each."""
+"""Checks a whole specification, in one run of the solver."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ from merc.check.report import Report, in_source_order
 from merc.check.signature import Signature
 from merc.check.structure import check_structure, detect_kind
 from merc.diagnostics.errors import Diagnostic, ParseError, TypeCheckError
-from merc.diagnostics.source import Source, Span
-from merc.model.data import Data
-from merc.model.processes import Definition, Processes
-from merc.syntax.parser import parse, parse_leniently
+from merc.diagnostics.source import Source
+from merc.model.data import Data, redefined_comparisons
+from merc.model.processes import Definition, Places, Processes
+from merc.syntax.parser import parse_leniently
 from merc.syntax.tree import Node
 
 
@@ -46,9 +46,21 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
     tree, syntax_errors = parse_leniently(source)
     kind = kind or detect_kind(tree)
     syntax_errors = syntax_errors or check_structure(tree, kind, source)
+    checked = _check_tree(tree, kind, source, syntax_errors, set())
+    # Constructors are declared before the equations are typed. If those turn out to say when the values of a struct
+    # are equal, its constructors are not free after all, and the terms must be made again.
+    data = checked.model.data
+    constructors = {c for sort, _ in redefined_comparisons(data) for c in data.constructors_of(sort)}
+    if constructors:
+        return _check_tree(tree, kind, source, syntax_errors, set(map(data.pool.name, constructors)))
+    return checked
+
+
+def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagnostic], unfree: set[str]) -> Checked:
     model = Processes(Data(Pool()), source)
     report = Report(source)
     signature = Signature(model.data, report)
+    signature.redefined |= unfree
     declarations = declare(tree.children, signature, model)
     if kind in ("pbes", "pres"):
         from merc.check.formulas import FormulaWalk
@@ -74,32 +86,12 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
         model.initial = walk.solver.term(initial[0]) if initial else NO_TERM
         model.data.equations = walk.lowered_equations()
         model.operators = list(walk.operators)
-        model.locate = partial(_locate, walk.solver)
+        model.locate = Places(partial(_first_places, walk.solver))
     return Checked(kind, tree, model, walk, syntax_errors)
 
 
-def check_expression(source: Source, against: Checked) -> int:
-    """A closed data expression, lowered into the specification's pool."""
-    known = against.walk.signature
-    report = Report(source)
-    report.symbols = dict(known.report.symbols)
-    signature = Signature(known.data.extended(), report)
-    signature.builtins = known.builtins
-    signature.resolver.declarations = known.resolver.declarations
-    tree = parse(source, "expression")
-    if struct := next((node for node in tree.walk() if node.kind == "struct"), None):
-        raise TypeCheckError.at("struct-in-expression", source, struct.span)
-    walk = DataWalk(signature, report)
-    walk.data(tree)
-    walk.solve()
-    if report.errors:
-        raise TypeCheckError(report.errors)
-    return walk.solver.term(walk.solver.last())
-
-
-def _locate(solver: Solver, term: int) -> Span | None:
-    origin: Node | None = solver.origins[index] if (index := solver.find(term)) >= 0 else None
-    return origin.span if origin else None
+def _first_places(solver: Solver) -> dict[int, tuple[int, int]]:
+    return {solver.term(index): node.span for index, node in reversed(list(enumerate(solver.origins))) if node}
 
 
 def declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:

@@ -57,6 +57,7 @@ class DataWalk:
         self.scope: dict[str, Local] = {}
         self.variables: list[Declared] = []  # a variable's constraints have its index here as their detail
         self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
+        self.hiding: list[Declared] = []  # the variables that are named like a function
         self.binders: list[Node] = []
         self.parameters: dict[int, dict[str, Local]] = {}  # of each process or propositional variable
         self.equation_places: list[tuple[int, Node]] = []  # each equation's constraint and node
@@ -101,7 +102,7 @@ class DataWalk:
     def application(self, node: Node) -> None:
         children = node.children
         head = children[0]
-        if head.kind == "name" and head.text not in self.scope:
+        if head.kind == "name" and not self._is_applied_variable(head.text, len(children) - 1):
             for argument in children[1:]:
                 self.data(argument)
             self.add(CALL, self.groups[head.text], len(children) - 1, node)
@@ -109,6 +110,17 @@ class DataWalk:
             for child in children:
                 self.data(child)
             self.add(APPLY, 0, len(children), node)
+
+    def _is_applied_variable(self, name: str, count: int) -> bool:
+        """A variable hides a function of its name, except where only the function can take `count` arguments."""
+        local = self.scope.get(name)
+        if local is None:
+            return False
+        if local.operation == op.BROKEN or not self.signature.is_function(name):
+            return True
+        if local.operation == op.LOCAL:  # its sort is not known yet
+            return self.solver.origins[local.payload].kind in ("binder", "update")
+        return len(self.pool.sorts.domain(self.pool.sort(local.payload))) == count
 
     def _number(self, node: Node) -> int:
         if len(node.text) > _MAX_DIGITS:
@@ -160,18 +172,11 @@ class DataWalk:
                 self.report.duplicate("duplicate-variable", name, seen[name.text])
                 local = local._replace(operation=op.BROKEN)
             elif self.signature.is_function(name.text):
-                self._report_clash(name)
-                local = local._replace(operation=op.BROKEN)
+                self.hiding.append(local.declared)
             seen[name.text] = local.declared
             shadowed.append((name.text, self.scope.get(name.text)))
             self.scope[name.text] = local
         return shadowed
-
-    def _report_clash(self, name: Node) -> None:
-        if functions := self.signature.data.functions.get(name.text):
-            self.report.duplicate("variable-is-function", name, self.report.symbols[functions[0]])
-        else:
-            self.report.error("builtin-name", name, name=name.text, role="variable")
 
     def leave(self, shadowed: Shadowed) -> None:
         for name, outer in reversed(shadowed):

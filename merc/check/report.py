@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from merc.diagnostics.errors import Diagnostic, diagnose, listed
 from merc.diagnostics.source import Source
+from merc.syntax.names import NAME_PATTERN
 from merc.syntax.tree import Node
 
 MAX_SUGGESTING = 50  # finding a near name goes through all names, so only the first faults get one
 MAX_LINES = 6  # that one note lists
 
-_NAME = r"[A-Za-z_][\w']*+"
+_NAME = NAME_PATTERN + "+"  # possessive, so that a search never goes back into a name
 _DECLARING = r"\b(?:sort|cons|map|var|glob|act|proc)\b|\A[\w'\s,]++[:;]"
 _HEAD = rf"(?<![\w'])({_NAME})\s*+(?:=(?![=>])|\([\w'\s,]++:)"
 
@@ -71,7 +72,7 @@ class Report:
             return
         key = (role.partition(" ")[0], name.text)
         if key not in self._missing:
-            near = _nearest(name.text, known) if len(self._missing) < MAX_SUGGESTING else ""
+            near = nearest_name(name.text, known) if len(self._missing) < MAX_SUGGESTING else ""
             self._missing[key] = _Missing([], f"did you mean `{near}`?" if near else advice)
         self._missing[key].uses.append((name, role))
 
@@ -108,7 +109,7 @@ def in_source_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.span.start)
 
 
-def _nearest(name: str, known: Iterable[str]) -> str:
+def nearest_name(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_lower = {other.lower(): other for other in known if other != name and other[0].isalpha()}

@@ -37,7 +37,7 @@ class Signature:
         self.resolver = SortResolver(data, report)
         self.builtins = Builtins(data.pool)
         self.behaviours: dict[str, list[int]] = {}  # actions, processes and propositional variables
-        self.redefined: set[str] = set()  # names that head an equation; such a constructor is not free
+        self.redefined: set[str] = set()  # constructors that are not free, since equations rewrite or compare them
 
     def overloads(self, name: str) -> list[int]:
         return self.data.functions.get(name) or self.builtins.overloads(name)

@@ -6,8 +6,9 @@ from itertools import chain
 
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
 from merc.check.report import Declared, Report
-from merc.model.data import Data, fresh_name, sorts_within
+from merc.model.data import Data, sorts_within
 from merc.support.graphs import strong_components
+from merc.syntax.names import fresh_name
 from merc.syntax.tree import Node
 
 BASIC_SORTS = {"Bool": BOOL, "Pos": POS, "Nat": NAT, "Int": INT, "Real": REAL}

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from itertools import combinations
 from typing import NamedTuple
 
-from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, LIST, NAMED, POS, REAL, SET
+from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, POS, REAL, SET
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, Pool
 from merc.diagnostics.source import Span
+from merc.syntax.names import fresh_name as fresh_name
 
 FREE_CONSTRUCTOR = CONSTRUCTOR | VALUE
 _EMPTY = {LIST: "[]", FSET: "{}", FBAG: "{:}"}
+
+# The built-in functions that the checker puts around a term whose place needs a wider sort.
+NUMERIC_SORTS = {POS: "Pos", NAT: "Nat", INT: "Int", REAL: "Real"}
+NUMERIC_WIDENINGS = {
+    f"{NUMERIC_SORTS[narrow]}2{NUMERIC_SORTS[wide]}": (narrow, wide) for narrow, wide in combinations(NUMERIC_SORTS, 2)
+}
+WIDENINGS = frozenset([*NUMERIC_WIDENINGS, "@toSet", "@toBag"])
+GENERATED_COMPARISONS = ("==", "<", "<=")  # of a struct; the other three are defined by these
 
 
 class Variant(NamedTuple):
@@ -27,14 +37,6 @@ class Equation(NamedTuple):
     left: int
     right: int
     span: Span | None = None
-
-
-def fresh_name(wanted: str, *taken: Container[str]) -> str:
-    name, number = wanted, 0
-    while any(name in names for names in taken):
-        number += 1
-        name = f"{wanted}{number}"
-    return name
 
 
 class Data:
@@ -128,6 +130,18 @@ class Data:
         if symbol not in overloads:
             self.functions[name] = [*overloads, symbol]
         return symbol
+
+
+def redefined_comparisons(data: Data) -> dict[tuple[int, str], Equation]:
+    """For each struct and comparison that the user gives equations, the first of them."""
+    pool = data.pool
+    found: dict[tuple[int, str], Equation] = {}
+    for equation in data.equations:
+        if (name := pool.name(equation.left)) in GENERATED_COMPARISONS:
+            sort = pool.sort(pool.argument(equation.left, 0))
+            if sort in data.structs:
+                found.setdefault((sort, name), equation)
+    return found
 
 
 def sorts_within(pool: Pool, sorts: Iterable[int]) -> dict[int, None]:

@@ -28,22 +28,49 @@ class Definition(NamedTuple):
     body: int
 
 
-class Processes:
-    """Actions, global variables, process equations and the initial process, over checked data."""
+class Places:
+    """Where terms first stand in the source. Called with a term, it gives the span, or None."""
+
+    def __init__(self, find: Callable[[], dict[int, tuple[int, int]]] = dict) -> None:
+        self._find = find  # called on first use, since a run without faults needs no place
+        self._spans: dict[int, tuple[int, int]] | None = None
+
+    def _all(self) -> dict[int, tuple[int, int]]:
+        if self._spans is None:
+            self._spans = self._find()
+        return self._spans
+
+    def __call__(self, term: int) -> Span | None:
+        span = self._all().get(term)
+        return Span(*span) if span else None
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"_find": dict, "_spans": self._all()}
+
+
+class Model:
+    """What every kind of checked text has: data and global variables, and a source that terms can be traced to."""
 
     def __init__(self, data: Data, source: Source) -> None:
         self.data = data
         self.source = source
-        self.actions: list[int] = []
         self.globals: list[int] = []
-        self.definitions: dict[int, Definition] = {}
-        self.operators: list[Operator] = []
-        self.initial = NO_TERM
-        self.locate: Callable[[int], Span | None] = lambda term: None  # where a term first stands in the source
+        self.locate: Callable[[int], Span | None] = Places()
 
     @property
     def pool(self) -> Pool:
         return self.data.pool
+
+
+class Processes(Model):
+    """Actions, process equations and the initial process."""
+
+    def __init__(self, data: Data, source: Source) -> None:
+        super().__init__(data, source)
+        self.actions: list[int] = []
+        self.definitions: dict[int, Definition] = {}
+        self.operators: list[Operator] = []
+        self.initial = NO_TERM
 
     def process_name(self, symbol: int) -> str:
         # Equations that differ only in their parameters' names get a suffix.

@@ -32,6 +32,23 @@ cdef class Lattice:
             push(&self.stack, self.table.count)
             self.names[self.make(0)] = name
 
+    def __reduce__(self):
+        """Each sort after the fixed ones, by its name or its parts. Making them in this order gives the same numbers."""
+        cdef int sort
+        recipes = []
+        for sort in range(T + 1, self.table.count):
+            recipes.append(self.names[sort] if sort in self.names else (kind_of(self, sort), *self.arguments(sort)))
+        return Lattice, (), recipes
+
+    def __setstate__(self, list recipes):
+        for recipe in recipes:
+            if isinstance(recipe, str):
+                self.named(recipe)
+            else:
+                for part in recipe:
+                    push(&self.stack, part)
+                self.make(self.stack.size - len(recipe))
+
     def named(self, str name):
         cdef Py_ssize_t base = self.stack.size
         if name not in self.by_name:

@@ -31,10 +31,11 @@ ERRORS = {
     "overloaded-constant": "the constant `{name}` is declared with two sorts; only functions can be overloaded",
     "builtin-name": "`{name}` is a built-in function, so it cannot name a {role}",
     "duplicate-variable": "the variable `{name}` is declared twice",
-    "variable-is-function": "`{name}` is already a function or constant, so it cannot name a variable",
     "duplicate-declaration": "`{name}` is declared twice",
     "action-and-process": "`{name}` is both an action and a process",
     "struct-in-expression": "a `struct` must be declared in the specification",
+    "unknown-constant": "this specification has no constant `{name}` to set",
+    "not-settable": "`{name}` cannot be set, since {reason}",
     # Sorts of expressions
     "mismatch": "expected {expected}, found {found}",
     "no-overload": "{name} cannot be applied to {found}",
@@ -59,5 +60,8 @@ WARNINGS = {
     "action-never-allowed": "`{name}` can occur under this `allow`, but is never let through or communicated",
     "rule-never-fires": "this rule never fires, since {names} cannot occur under this `comm`",
     "unbound-variable": "`{name}` does not occur on the left side, so this equation is never used",
+    "equation-never-used": "this equation is never used, since the one on line {line} is tried first and always fits",
+    "comparison-replaced": "this replaces the `{operator}` that the struct `{sort}` would have",
+    "variable-hides-function": "the variable `{name}` hides the {hidden}",
     "short-binder": "the scope of this `{binder}` ends before the `{operator}` at {place}",
 }
