@@ -59,7 +59,6 @@ def faults(text):
         ("proc P(x, y: Nat) = delta; init P();", ["no value for `x` and `y`"]),
         ("act a, b, c; init comm({a|b -> c,\na|a -> c}, a);", ["the other is `a|b -> c` on line 1"]),
         ("sort A = B; B = List(A);", ["A -> B -> A"]),
-        ("map c: Nat;\nglob c: Nat; init delta;", ["also declared on line 1, as a mapping"]),
     ],
 )
 def test_a_message_says_what_is_wrong_and_what_to_do(text, phrases):

@@ -62,6 +62,7 @@ def test_a_comparison_on_a_struct_is_reported_once():
     text = HEAD + "red == green = true; green == red = true; c < d = false;"
     assert warned(text) == [("comparison-replaced", "red == green = true;"), ("comparison-replaced", "c < d = false;")]
     assert not warned("sort A; cons a, b: A; eqn a == b = false;")
+    assert not warned(HEAD + "if(n > 0, c, red) == d = if(n > 0, c == d, red == d);")
 
 
 def test_one_warning_for_each_name_that_hides_a_function():

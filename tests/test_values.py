@@ -70,8 +70,7 @@ def test_only_true_and_false_have_a_truth_value(expression):
 def test_what_is_no_value_does_not_convert():
     with pytest.raises(TypeError, match="no truth value"):
         bool(merc.linearise(SPEC).summands[0].condition)
-    with pytest.raises(ValueError, match="no Python value"):
-        _ = SPEC.evaluate("{n: Nat | n > 2}").value
+    assert SPEC.evaluate("{n: Nat | n > 2}").value is None
     with pytest.raises(TypeError, match="no number"):
         int(SPEC.evaluate("red"))
     with pytest.raises(TypeError, match="no whole number"):

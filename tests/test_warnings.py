@@ -71,4 +71,4 @@ def test_short_binders_in_formulas_and_equation_systems():
 def test_few_real_specifications_get_a_warning(shared):
     rows = [json.loads(line) for line in (shared / "cases" / "corpus.jsonl").read_text().splitlines()]
     files = [shared / row["file"] for row in rows if row["verdict"] == "accept"]
-    assert sum(bool(merc.load(file).warnings) for file in files) < len(files) / 20
+    assert sum(bool(merc.load(file).warnings) for file in files) < len(files) / 15

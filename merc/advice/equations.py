@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from merc._core.rewriting.priority import in_trial_order
-from merc._core.terms.pool import APPLICATION, TRUE
+from merc._core.terms.pool import APPLICATION, BUILTIN, TRUE
 from merc.advice.patterns import Match, PatternIndex
 from merc.diagnostics.errors import Diagnostic, diagnose
 from merc.diagnostics.source import Source
@@ -26,8 +26,9 @@ def equation_warnings(model: Model) -> Iterator[Diagnostic]:
             yield from _unbound_variables(model, equation, unbound)
             continue
         by_function.setdefault(root_symbol(pool, left), []).append(equation)
-    for equations in by_function.values():
-        if len(equations) > 1:
+    for function, equations in by_function.items():
+        # Equations for a built-in function are laws that help a rewriter, and those may well overlap.
+        if len(equations) > 1 and not pool.flags(function) & BUILTIN:
             yield from _overruled(model, equations)
     for (sort, operator), equation in redefined_comparisons(model.data).items():
         name = pool.sorts.name(sort)

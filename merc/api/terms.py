@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
 
@@ -64,11 +65,11 @@ class Term(Spelled):
 
     @property
     def value(self) -> Any:
-        """As a bool, int, Fraction, list, frozenset, Counter or Struct; a constructor without arguments is its name."""
-        value = self._converted(python_value)
-        if value is None:
-            raise ValueError(f"`{self}` has no Python value")
-        return value
+        """As a bool, int, Fraction, list, frozenset, Counter or Struct; a constructor without arguments is its name.
+
+        None for what Python has no value for: a function, a set given by a condition, or a term to be evaluated yet.
+        """
+        return self._converted(python_value)
 
     def _converted(self, convert: Callable[[Data, int], Any]) -> Any:
         """None if this term is no value."""
@@ -76,6 +77,8 @@ class Term(Spelled):
         if not terms.pool.is_closed(self._term):
             return None
         try:
+            with suppress(RecursionError):  # the large stack costs more than converting most values does
+                return convert(terms.data, self._term)
             return guarded(lambda: convert(terms.data, self._term), terms.source)
         except NoPythonValue:
             return None
@@ -104,12 +107,11 @@ class Term(Spelled):
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Term):
-            value = self._converted(python_value)
-            return value is not None and bool(value == other)
+            return bool(self._converted(lambda data, term: python_value(data, term) == other))
         if other._term == self._term and other._terms.pool is self._terms.pool:
             return True
-        value = self._converted(python_value)
-        return value is not None and guarded(lambda: bool(value == other._converted(python_value)), self._terms.source)
+        other_value = other._converted(python_value)
+        return other_value is not None and self == other_value
 
     def __hash__(self) -> int:
         hashed: int | None = self._converted(lambda data, term: hash(hashable_value(data, term)))

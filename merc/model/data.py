@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, POS, REAL, SET
-from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, Pool
+from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, VARIABLE, Pool
 from merc.diagnostics.source import Span
 from merc.syntax.names import fresh_name as fresh_name
 
@@ -133,14 +133,18 @@ class Data:
 
 
 def redefined_comparisons(data: Data) -> dict[tuple[int, str], Equation]:
-    """For each struct and comparison that the user gives equations, the first of them."""
+    """For each struct and comparison that the user defines, the first equation.
+
+    A law such as `if(b, x, y) == z = ...` defines nothing: it never applies to values.
+    """
     pool = data.pool
     found: dict[tuple[int, str], Equation] = {}
     for equation in data.equations:
         if (name := pool.name(equation.left)) in GENERATED_COMPARISONS:
-            sort = pool.sort(pool.argument(equation.left, 0))
-            if sort in data.structs:
-                found.setdefault((sort, name), equation)
+            operands = pool.arguments(equation.left)
+            is_definition = all(pool.kind(o) == VARIABLE or pool.flags(pool.head(o)) & CONSTRUCTOR for o in operands)
+            if is_definition and pool.sort(operands[0]) in data.structs:
+                found.setdefault((pool.sort(operands[0]), name), equation)
     return found
 
 
