@@ -90,9 +90,8 @@ class _Cluster:
         ]
         updates = {p: context.choose(test, a.updates.get(p, p), b.updates.get(p, p)) for p in a.updates | b.updates}
         conjuncts = (*common, context.choose(test, own_condition(a), own_condition(b)))
-        return Step(
-            variables, conjuncts, tuple(actions), updates, a.origin, context.choose(test, a.time, b.time), a.mask
-        )
+        time = context.choose(test, a.time, b.time)
+        return Step(variables, conjuncts, tuple(actions), updates, a.origin, time, a.mask, a.routes + b.routes)
 
     def _sharing_variables(self, a: Step, b: Step) -> Step:
         """Rename b's sum variables to a's. Those at one place in the actions pair up, so that `comm` can fix them."""
@@ -111,4 +110,4 @@ class _Cluster:
             pool.substitute_all(terms, renaming) for terms in (b.variables, b.conjuncts, b.actions, b.updates.values())
         )
         time = b.time if b.time == NO_TERM else pool.substitute(b.time, renaming)
-        return Step(variables, conjuncts, actions, dict(zip(b.updates, values)), b.origin, time, b.mask)
+        return Step(variables, conjuncts, actions, dict(zip(b.updates, values)), b.origin, time, b.mask, b.routes)

@@ -77,6 +77,7 @@ class Components:
             p: value if pool.is_closed(value) else context.default(pool.sort(p)) for p, value in start.updates.items()
         }
         bit = context.new_bit()
+        recorder = context.witnesses.new_component() if context.witnesses else None
 
         def instances(edges: list[Edge], resets: Sequence[list[int]] = ()) -> list[Edge]:
             found = []
@@ -86,6 +87,8 @@ class Components:
                     step = template.copy()
                     step.updates = {p: value for p, value in template.updates.items() if p in idle}
                     step.updates |= {p: idle[p] for p in (resets[number] if resets else ()) if p in idle}
+                if recorder:
+                    step = recorder.recording(step)
                 if simplified := context.simplified(step, mapping):
                     simplified.mask = bit
                     found.append(Edge(source, target, simplified))
@@ -103,6 +106,8 @@ class Components:
                 successors[source].append(target)
             points = reachable([0], successors)
             parts = [[edge for edge in part if edge.source in points] for part in parts]
+        if recorder:
+            start = recorder.starting(start)
         start = context.simplified(start, mapping) or start
         start.mask, start.origin = bit, context.model.initial
         guards = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from merc._core.rewriting.simplifier import Simplifier
 from merc._core.sorts.lattice import ACTION, BOOL, REAL
@@ -12,22 +12,19 @@ from merc._core.terms.pool import NO_TERM, TRUE
 from merc.alphabets.labels import Labels
 from merc.check.builtins import schemes
 from merc.diagnostics.errors import LimitError, LinearisationError
-from merc.model.linear import Rule, Step
+from merc.model.linear import Options, Route, Rule, Step
 from merc.model.logic import conjunction
 from merc.model.processes import Processes
 from merc.model.term_text import NOTATIONS
-from merc.support.limits import MAX_SUMMANDS
 from merc.syntax.parser import keywords
 from merc.system.machine import Machine
 from merc.system.theory import Theory
 
+if TYPE_CHECKING:
+    from merc.linear.witnesses import Witnesses
 
-class Options(NamedTuple):
-    max_summands: int = MAX_SUMMANDS
-    rewrite: bool = True
-    eliminate_constants: bool = True
-    drop_inert_operators: bool = True
-    timed: bool | None = None  # whether to keep how long time can pass; by default, if the process uses time
+
+__all__ = ["Context", "Options", "distinct"]
 
 
 class Context:
@@ -41,6 +38,7 @@ class Context:
         self.labels = Labels(pool, model.actions)
         self.actions = dict.fromkeys(model.actions)
         self.taken = {*self.data.functions, *schemes(), *keywords(), *map(pool.name, model.actions)}
+        self.witnesses: Witnesses | None = None  # set if the steps are to show what the source did
         self._next_suffix: dict[str, int] = {}
         self._bits = 0
 
@@ -115,13 +113,13 @@ class Context:
             terms = simplifier.simplify_all(terms, mapping)
         count = len(step.actions)
         updates = {p: v for p, v in zip(pool.substitute_all(keys, mapping), terms[count:]) if p != v} if keys else {}
-        result = Step(variables, conjuncts, tuple(terms[:count]), updates, step.origin, NO_TERM, step.mask)
+        result = Step(variables, conjuncts, tuple(terms[:count]), updates, step.origin, NO_TERM, step.mask, step.routes)
         if is_rich:
             time, density, *unfired = terms[count + len(keys) :]
             result.time = NO_TERM if step.time == NO_TERM else time
             result.draws, result.density = pool.substitute_all(step.draws, mapping), density if step.draws else NO_TERM
             result.unfired = tuple([(rule, action) for (rule, _), action in zip(step.unfired, unfired)])
-        return result
+        return self.witnesses.with_few_choices(result) if self.witnesses and variables else result
 
     def joined(self, steps: Sequence[Step]) -> Step:
         """Steps of different components, done at once. Their conditions are not simplified."""
@@ -133,6 +131,7 @@ class Context:
             joint.actions += step.actions
             joint.updates.update(step.updates)
             joint.mask |= step.mask
+            joint.routes += step.routes
             if step.time != NO_TERM:
                 joint.conjuncts += () if joint.time == NO_TERM else (self.equal(joint.time, step.time),)
                 joint.time = step.time
@@ -168,8 +167,16 @@ class Context:
 
 
 def distinct(steps: Iterable[Step]) -> list[Step]:
-    unique = {
-        (s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()): s
-        for s in steps
-    }
-    return list(unique.values())
+    """One of each group of equal steps, with the routes of them all."""
+    unique: dict[object, Step] = {}
+    routes: dict[Step, list[Route]] = {}
+    for s in steps:
+        key = s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()
+        if (first := unique.setdefault(key, s)) is not s:
+            routes.setdefault(first, list(first.routes)).extend(s.routes)
+    found = list(unique.values())
+    for position, step in enumerate(found if routes else []):
+        if step in routes:
+            found[position] = step.copy()
+            found[position].routes = tuple(routes[step])
+    return found

@@ -88,6 +88,7 @@ class Unfolding:
         if point and (top := frames.walked(point[-1])).draws:
             step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in top.draws])
             step.updates.update(zip(top.draws, step.draws))
+            step.routes += top.draw_routes
             slots = self.slots(point)
             values = {v: step.updates.get(slots.get(v, v), slots.get(v, v)) for v in (*top.variables, *top.draws)}
             step.density = pool.substitute(top.density, values)

@@ -10,7 +10,7 @@ from merc._core.terms.pool import FALSE, NO_TERM, TRUE
 from merc.linear.calls import Calls, Environment
 from merc.linear.context import Context
 from merc.model import forms
-from merc.model.linear import Step
+from merc.model.linear import Route, Step
 
 MAX_WRAPPED = 32  # operators around one frame
 Push = tuple["Frame", Environment]
@@ -21,7 +21,7 @@ Case = tuple[tuple[int, ...], tuple[Push, ...]]  # frames, with the conjuncts un
 class Frame:
     """`draws` are further variables of the frame, which a `dist` gives values when the frame comes on top."""
 
-    __slots__ = ("can_terminate", "deadlocks", "density", "draws", "moves", "term", "variables")
+    __slots__ = ("can_terminate", "deadlocks", "density", "draw_routes", "draws", "moves", "term", "variables")
 
     def __init__(self, term: int, variables: dict[int, None], can_terminate: bool) -> None:
         self.term = term
@@ -31,6 +31,7 @@ class Frame:
         self.deadlocks: list[Step] = []
         self.draws: tuple[int, ...] = ()
         self.density = NO_TERM
+        self.draw_routes: tuple[Route, ...] = ()  # to each `dist`, in the order of `draws`
 
 
 class Frames:
@@ -92,7 +93,7 @@ class Frames:
         if tag == forms.OPERATOR:
             return self._wrapped(self._pushes(pool.argument(term, 1), environment), term)
         if tag == forms.SEQUENCE and self.calls.is_call(pool.argument(term, 0)):
-            first, rest = self._split(term)
+            first, rest = self.split(term)
             found = self._pushes(first, environment)
             # In `P = Q . P`, entering the second call now would never end.
             later = self._pushes if self._is_plain_call(rest) else self._push
@@ -123,7 +124,7 @@ class Frames:
         self._unguarded[symbol] = None
         return symbol, environment
 
-    def _split(self, sequence: int) -> tuple[int, int]:
+    def split(self, sequence: int) -> tuple[int, int]:
         """Nest a sequence to the right, so that its tails are terms, which equal tails elsewhere share."""
         if sequence not in self._halves:
             operands = self.pool.arguments(sequence)
@@ -175,7 +176,7 @@ class Frames:
         tag = pool.tag(term)
         operands = pool.arguments(term) if tag == forms.CONDITION else ()
         if tag == forms.SEQUENCE and most > 1:
-            first, rest = self._split(term)
+            first, rest = self.split(term)
             if pool.tag(first) in (forms.CONDITION, forms.SEQUENCE):
                 following = self.pushes(rest, environment) if self.calls.can_terminate(first) else ()
                 return [(c, followed(pushes, following)) for c, pushes in self._cases(first, environment, most)]

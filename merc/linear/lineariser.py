@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import product
+from typing import TYPE_CHECKING
 
 from merc.diagnostics.source import Span
 from merc.linear.calls import Calls
@@ -15,9 +17,12 @@ from merc.linear.network import Structure, without_inert_operators
 from merc.linear.reduction import reduce
 from merc.linear.termination import could_be_mistaken, declared_termination, new_termination
 from merc.model import forms
-from merc.model.linear import Linear, Step
+from merc.model.linear import Linear, Recipe, Step
 from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
+
+if TYPE_CHECKING:
+    from merc.linear.witnesses import Witnesses
 
 # How many summands with the same actions become one. Fewer are easier to read apart, and so is a generated table.
 CLUSTERED = range(7, 257)
@@ -27,9 +32,17 @@ _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 class Lineariser:
     """Making one finds the components and the operators over them; the methods then compose."""
 
-    def __init__(self, model: Processes, options: Options, terminate: str | None = None) -> None:
+    def __init__(
+        self,
+        model: Processes,
+        options: Options,
+        terminate: str | None = None,
+        witnesses: Callable[[Context], Witnesses] | None = None,
+    ) -> None:
         """`terminate` names an action that already stands for successful termination."""
         self.context = context = Context(model, options)
+        context.witnesses = witnesses(context) if witnesses else None
+        self.recipe = Recipe(model, options, terminate)
         pool = model.pool
         calls = Calls(context)
         self.uses = {
@@ -97,7 +110,10 @@ class Lineariser:
         """Each component alone. One that can terminate does so by the termination action."""
         names = [self.context.fresh(component.name) for component in self.components]
         parts = [(c.start, c.steps + self._terminations([c])) for c in self.components]
-        return [self._linear(start, steps, [], name) for (start, steps), name in zip(parts, names)]
+        return [
+            self._linear(start, steps, [], name)._replace(recipe=self.recipe._replace(component=number))
+            for number, ((start, steps), name) in enumerate(zip(parts, names))
+        ]
 
     def _composed(self, composer: Composer) -> tuple[Step, list[Step], list[Step]]:
         start = self.context.joined([component.start for component in self.components])
@@ -132,6 +148,7 @@ class Lineariser:
             model.locate,
             name,
             self.terminate,
+            recipe=self.recipe,
         )
 
 

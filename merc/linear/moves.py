@@ -13,7 +13,7 @@ from merc.linear.composition import Composer
 from merc.linear.context import Context
 from merc.linear.frames import Frame, Frames, Move, Push, followed
 from merc.model import forms
-from merc.model.linear import Step
+from merc.model.linear import Route, Step
 from merc.model.logic import conjunction
 
 MAX_CASES = 64  # steps into which the conditions after some actions may split them
@@ -25,6 +25,10 @@ class Path(NamedTuple):
     variables: tuple[int, ...] = ()
     conjuncts: tuple[int, ...] = ()
     times: tuple[int, ...] = ()
+    route: Route = ()
+
+    def turned(self, term: int, choice: int | tuple[int, ...]) -> Path:
+        return Path(self.variables, self.conjuncts, self.times, (*self.route, (term, choice)))
 
 
 class Moves(Frames):
@@ -49,7 +53,7 @@ class Moves(Frames):
         pool = self.pool
         tag = pool.tag(term)
         if tag == forms.SEQUENCE:
-            self._sequence(*self._split(term), environment, path, out)
+            self._sequence(*self.split(term), environment, path.turned(term, 0), out)
             return
         operands = pool.arguments(term)
         if tag < 0 and pool.sort(term) == ACTION:
@@ -59,16 +63,19 @@ class Moves(Frames):
             self._walk(self.calls.bodies[symbol], environment, path, out)
             del self._unguarded[symbol]
         elif tag == forms.CHOICE:
-            for operand in operands:
-                self._walk(operand, environment, path, out)
+            for position, operand in enumerate(operands):
+                self._walk(operand, environment, path.turned(term, position), out)
             if len(out) > self.context.options.max_summands:
                 raise self.context.too_many_summands(term)
         elif tag == forms.CONDITION:
             simplifier = self.context.simplifier
             condition = simplifier.simplify(pool.substitute(operands[0], environment))
-            for branch in operands[1:]:
+            for position, branch in enumerate(operands[1:]):
                 if condition != FALSE:
-                    self._walk(branch, environment, Path(path[0], (*path[1], condition), path[2]), out)
+                    inner = Path(
+                        path.variables, (*path.conjuncts, condition), path.times, (*path.route, (term, position))
+                    )
+                    self._walk(branch, environment, inner, out)
                 condition = simplifier.negate(condition)
         elif tag == forms.SUM:
             self._sum(term, operands[:-1], operands[-1], environment, path, out)
@@ -123,7 +130,7 @@ class Moves(Frames):
                 out[-1][0].conjuncts += conjuncts
 
     def _act(self, actions: tuple[int, ...], origin: int, path: Path, out: list[Move]) -> None:
-        step = Step(path[0], path[1], actions, {}, origin)
+        step = Step(path.variables, path.conjuncts, actions, {}, origin, NO_TERM, 1, ((*path.route, (origin, 0)),))
         if path.times:
             step.time = path.times[0]
             step.conjuncts += tuple([self.context.equal(step.time, other) for other in path.times[1:]])
@@ -151,19 +158,20 @@ class Moves(Frames):
             inner[variable] = fresh
             bound.append(fresh)
         frame, start = self._current, len(out)
-        before = frame.draws, frame.density, len(frame.deadlocks)
-        self._walk(body, inner, Path(tuple(bound), path[1], path[2]), out)
+        before, stalls = (frame.draws, frame.density, frame.draw_routes), len(frame.deadlocks)
+        route = (*path.route, (term, tuple(bound[len(path.variables) :])))
+        self._walk(body, inner, Path(tuple(bound), path.conjuncts, path.times, route), out)
         if frame.draws is before[0]:
             return
         # Each alternative draws for itself, so they must be written out.
-        frame.draws, frame.density = before[:2]
-        del out[start:], frame.deadlocks[before[2] :]
+        frame.draws, frame.density, frame.draw_routes = before
+        del out[start:], frame.deadlocks[stalls:]
         choices = [self.context.machine.theory.values(pool.sort(variable)) for variable in variables]
         if not all(choices):
             reason = "it follows a `sum` over too many values with no action in between"
             raise self.context.refusal("unsupported-distribution", term, reason=reason)
         for values in product(*choices):
-            self._walk(body, environment | dict(zip(variables, values)), path, out)
+            self._walk(body, environment | dict(zip(variables, values)), path.turned(term, values), out)
 
     def _draw(
         self, term: int, variables: Sequence[int], weighted: int, environment: Environment, path: Path, out: list[Move]
@@ -182,6 +190,7 @@ class Moves(Frames):
             density = context.choose(guard, density, context.choose(fixed, pool.number(1, REAL), pool.number(0, REAL)))
         frame.density = pool.call("*", REAL, frame.density, density) if frame.draws else density
         frame.draws += tuple(drawn)
+        frame.draw_routes += (path.turned(term, tuple(drawn)).route,)
         self._walk(body, environment, path, out)
 
     def _synchronise(
@@ -204,9 +213,8 @@ class Moves(Frames):
                         notes = ["at most one side of `|` can go on afterwards; use `||` with `comm` and `allow`"]
                         raise self.context.refusal("unsupported-operator", term, notes, operator="|")
                     times = () if step.time == NO_TERM else (step.time,)
-                    partial.append(
-                        (Path(step.variables, step.conjuncts, times), actions + step.actions, pushes + following)
-                    )
+                    onward = Path(step.variables, step.conjuncts, times, step.routes[0])
+                    partial.append((onward, actions + step.actions, pushes + following))
         for so_far, actions, pushes in partial:
             self._act(actions, term, so_far, out)
             out[-1] = out[-1][0], pushes
@@ -228,4 +236,5 @@ class Moves(Frames):
                     if value != carriers[c]
                 ]
                 kept = Step(step.variables, (*result.conjuncts, *fixed), result.actions, {}, step.origin, result.time)
+                kept.routes = step.routes
                 out.append((kept, self._wrapped(pushes, term)))

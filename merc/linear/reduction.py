@@ -81,6 +81,10 @@ def reduce(context: Context, start: Step, *groups: list[Step]) -> tuple[Step, li
         steps = [step for part in parts for step in part]
         constants = constant_parameters(context, start.updates, start.updates, steps)
         dropped = constants.keys() | (start.updates.keys() - _seen_variables(context, [start, *steps]).keys())
+        if context.witnesses:
+            constants = {p: value for p, value in constants.items() if p not in context.witnesses.parameters}
+            dropped = constants.keys() | context.witnesses.spare(dropped - constants.keys(), [start, *steps])
+            parts = [[context.witnesses.with_few_choices(step) for step in part] for part in parts]
         if not dropped:
             break
         start = _without(start, dropped)
@@ -91,11 +95,17 @@ def reduce(context: Context, start: Step, *groups: list[Step]) -> tuple[Step, li
 
 
 def _seen_variables(context: Context, steps: list[Step]) -> dict[int, None]:
+    observed = context.pool.free_in([term for step in steps for term in step.observed()])
+    return flowing_into(context, observed, steps)
+
+
+def flowing_into(context: Context, variables: Iterable[int], steps: list[Step]) -> dict[int, None]:
+    """The variables, and all from which the steps compute their values."""
     pool = context.pool
     sources: dict[int, list[int]] = defaultdict(list)
     for parameter, value in {update: None for step in steps for update in step.updates.items()}:
         sources[parameter] += pool.free(value)
-    return reachable(pool.free_in([term for step in steps for term in step.observed()]), sources)
+    return reachable(variables, sources)
 
 
 def _without(step: Step, parameters: Collection[int]) -> Step:

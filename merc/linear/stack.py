@@ -95,6 +95,7 @@ class StackEncoding:
             drawn = tuple([self.context.default(pool.sort(variable)) for variable in frame.draws])
             if drawn and height == len(pushes):
                 drawn = step.draws = tuple([pool.variable(f"{pool.name(v)}@new", pool.sort(v)) for v in frame.draws])
+                step.routes += frame.draw_routes
                 step.density = pool.substitute(
                     frame.density, dict(zip((*frame.variables, *frame.draws), arguments + drawn))
                 )

@@ -8,8 +8,15 @@ from typing import NamedTuple
 from merc._core.terms.pool import NO_TERM, Pool
 from merc.diagnostics.source import Source, Span
 from merc.model.data import Data
+from merc.model.processes import Processes
+from merc.support.limits import MAX_SUMMANDS
 
 TERMINATE = "Terminate"
+
+# A process expression, and what was chosen there: the position of an operand, or terms for the variables that it binds.
+Turn = tuple[int, int | tuple[int, ...]]
+# The way through the source from where a component waits to an action, or to a `dist`. Calls make no turn.
+Route = tuple[Turn, ...]
 
 
 class Step:
@@ -26,6 +33,7 @@ class Step:
         "draws",
         "mask",
         "origin",
+        "routes",
         "time",
         "unfired",
         "updates",
@@ -41,6 +49,7 @@ class Step:
         origin: int = NO_TERM,
         time: int = NO_TERM,
         mask: int = 1,
+        routes: tuple[Route, ...] = (),
     ) -> None:
         self.variables = variables
         self.conjuncts = conjuncts
@@ -49,12 +58,15 @@ class Step:
         self.origin = origin  # a term of the source, for messages
         self.time = time
         self.mask = mask
+        self.routes = routes  # to all the actions of the source that it stands for, and then to its distributions
         self.draws: tuple[int, ...] = ()
         self.density = NO_TERM
         self.unfired: tuple[tuple[Rule, int], ...] = ()  # actions that a `comm` rule left; see linear/communication.py
 
     def copy(self) -> Step:
-        step = Step(self.variables, self.conjuncts, self.actions, self.updates, self.origin, self.time, self.mask)
+        step = Step(
+            self.variables, self.conjuncts, self.actions, self.updates, self.origin, self.time, self.mask, self.routes
+        )
         step.draws, step.density, step.unfired = self.draws, self.density, self.unfired
         return step
 
@@ -75,6 +87,25 @@ class Rule:
         self.result = result
 
 
+class Options(NamedTuple):
+    """How to linearise."""
+
+    max_summands: int = MAX_SUMMANDS
+    rewrite: bool = True
+    eliminate_constants: bool = True
+    drop_inert_operators: bool = True
+    timed: bool | None = None  # whether to keep how long time can pass; by default, if the process uses time
+
+
+class Recipe(NamedTuple):
+    """What a linear process was made from, so that it can be made again in a form that shows its source."""
+
+    model: Processes
+    options: Options
+    terminate: str | None  # the termination action of a stored network's components
+    component: int | None = None  # if it is one component of the model
+
+
 class Linear(NamedTuple):
     """`start` has no actions; its updates give every parameter its first value.
 
@@ -93,6 +124,7 @@ class Linear(NamedTuple):
     name: str = "P"
     terminate: str = TERMINATE  # the action after which doing nothing is no deadlock
     has_unions: bool = False  # steps with disjoint masks also happen together
+    recipe: Recipe | None = None  # None if it was not made from a specification
 
     @property
     def pool(self) -> Pool:
