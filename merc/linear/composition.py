@@ -64,7 +64,7 @@ class Composer:
 
     def _relabel(self, images: dict[int, int], steps: list[Step]) -> list[Step]:
         pool, labels = self.context.pool, self.labels
-        result = []
+        result: list[Step] = []
         for step in steps:
             fates = [images.get(labels.number(pool.name(action))) for action in step.actions]
             if BLOCKED in fates:

@@ -1,0 +1,255 @@
+"""Runs one component on the source, with a value for every variable.
+
+The LPS has merged places and dropped parameters; this has both. It makes no choices: `follow` is given the route that a
+step of the LPS took, and the values of the sums and distributions on it. So it needs no enumeration, and it cannot
+disagree with the engine about what is enabled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from merc._core.terms.pool import FALSE, NO_TERM, TRUE
+from merc.diagnostics.errors import Error
+from merc.linear.calls import Environment
+from merc.model import forms
+from merc.model.linear import Route, Step, Turn
+from merc.model.processes import Operator
+from merc.simulation.sites import Site, Sites
+from merc.system.machine import Machine
+
+
+class Frame:
+    """A site with the values of its scope, on top of what comes after it. Equal frames are one object."""
+
+    __slots__ = ("below", "caller", "depth", "draws", "operators", "site", "values")
+
+    def __init__(self, cursor: Cursor, values: tuple[int, ...]) -> None:
+        self.site = cursor.site
+        self.values = values
+        self.operators = cursor.operators
+        self.below = cursor.below
+        self.draws = cursor.draws
+        self.caller: Frame | None = cursor.caller  # the nearest frame below that belongs to another call
+        self.depth: int = cursor.caller.depth + 1 if cursor.caller else 0  # the number of callers
+
+    def cursor(self) -> Cursor:
+        environment = dict(zip(self.site.scope, self.values))
+        return Cursor(self.site, environment, self.operators, self.below, self.caller, self.draws)
+
+
+class Cursor(NamedTuple):
+    """A frame, while the interpreter moves through the source."""
+
+    site: Site
+    environment: Environment
+    operators: tuple[Operator, ...] = ()  # those around it within the component, the outermost first
+    below: Frame | None = None
+    caller: Frame | None = None
+    draws: tuple[Route, ...] = ()  # to each `dist` ahead, ending in the values that were drawn for it
+
+
+class Done(NamedTuple):
+    """Actions that were done at a site."""
+
+    site: Site
+    actions: tuple[int, ...]
+    operators: tuple[Operator, ...]
+
+
+class Interpreter:
+    """A component's state is its top frame, or None once it has terminated."""
+
+    def __init__(self, sites: Sites, machine: Machine) -> None:
+        self.sites = sites
+        self.pool = sites.pool
+        self.machine = machine
+        self._globals = {variable: sites.context.default(self.pool.sort(variable)) for variable in sites.calls.globals}
+        self._frames: dict[object, Frame] = {}
+        self._values: dict[int, int] = {}
+
+    def start(self, component: int, draws: tuple[Route, ...]) -> Frame:
+        environment = {v: self._value(term, {}) for v, term in self.sites.leaves[component].environment.items()}
+        return self._frame(self._settled(Cursor(self.sites.roots[component], environment, draws=draws)))
+
+    def arguments(self, component: int) -> list[int]:
+        """The values with which a component is started."""
+        leaf, root = self.sites.leaves[component], self.sites.roots[component]
+        cursor = Cursor(root, leaf.environment)
+        if self.sites.calls.is_call(root.term):
+            cursor = self._entered(cursor)
+        return [self._value(variable, cursor.environment) for variable in cursor.site.scope]
+
+    def follow(self, frame: Frame, route: Route, draws: tuple[Route, ...]) -> tuple[list[Done], Frame | None]:
+        """What is done on a route, and the state after it. `draws` are those that the step made for that state."""
+        done: list[Done] = []
+        below = self._take(frame.cursor(), list(reversed(route)), done)
+        if below is None:
+            return done, None
+        return done, self._frame(self._settled(below.cursor()._replace(draws=draws)))
+
+    def _take(self, cursor: Cursor, turns: list[Turn], done: list[Done]) -> Frame | None:
+        """Go to the actions, and return what is left. The next turn is the last of `turns`."""
+        sites = self.sites
+        while True:
+            cursor = self._settled(cursor, turns)
+            site, tag = cursor.site, self.pool.tag(cursor.site.term)
+            if sites.is_action(site):
+                actions = tuple([self._action(action, cursor.environment) for action in sites.actions(site)])
+                done.append(Done(site, actions, cursor.operators))
+                return cursor.below
+            if tag == forms.SYNCHRONISATION:
+                rests = [self._take(cursor._replace(site=part), turns, done) for part in sites.parts(site)]
+                return next((rest for rest in rests if rest is not cursor.below), cursor.below)
+            # A condition is only missing from the route if its branches are the same.
+            cursor = self._turned(cursor, _next_choice(turns, site.term) or 0)
+
+    def _settled(self, cursor: Cursor, turns: list[Turn] | None = None) -> Cursor:
+        """Go on until there is something to choose or to do. Conditions that are in `turns` need no evaluation."""
+        pool, sites = self.pool, self.sites
+        while True:
+            term = cursor.site.term
+            tag = pool.tag(term)
+            if sites.calls.is_call(term):
+                cursor = self._entered(cursor)
+            elif tag == forms.SEQUENCE:
+                cursor = self._first_half(cursor)
+            elif tag == forms.OPERATOR:
+                operator = sites.model.operator(pool.argument(term, 0))
+                # Recursion through an operator repeats it, to no further effect.
+                operators = (*(other for other in cursor.operators if other != operator), operator)
+                cursor = cursor._replace(site=sites.parts(cursor.site)[0], operators=operators)
+            elif tag in (forms.CONDITION, forms.DIST):
+                choice = self._branch(cursor, turns) if tag == forms.CONDITION else _drawn(cursor)
+                if choice is None:
+                    return cursor
+                cursor = self._turned(cursor, choice)
+            else:
+                return cursor
+
+    def _entered(self, cursor: Cursor) -> Cursor:
+        process, arguments = self.sites.calls.enter(cursor.site.term, cursor.environment)
+        environment = {parameter: self._value(term, {}) for parameter, term in arguments.items()}
+        return Cursor(self.sites.body(process), environment, cursor.operators, cursor.below, cursor.below, cursor.draws)
+
+    def _first_half(self, cursor: Cursor) -> Cursor:
+        """What can never be returned to is forgotten, or `P = a . P . b` would have no end of states."""
+        can_terminate = self.sites.calls.can_terminate
+        first, rest = self.sites.parts(cursor.site)
+        if not can_terminate(first.term):
+            return cursor._replace(site=first, below=None, caller=None)
+        if not can_terminate(rest.term):
+            cursor = cursor._replace(below=None, caller=None)
+        return cursor._replace(site=first, below=self._frame(cursor._replace(site=rest, draws=())))
+
+    def _branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[int, ...] | None:
+        """None if the condition is false and has no other branch, or if it has no value."""
+        if turns and (choice := _next_choice(turns, cursor.site.term)) is not None:
+            return choice
+        truth = self._value(self.pool.argument(cursor.site.term, 0), cursor.environment)
+        if truth == FALSE and len(self.sites.parts(cursor.site)) == 2:
+            return 1
+        return 0 if truth == TRUE else None
+
+    def _turned(self, cursor: Cursor, choice: int | tuple[int, ...]) -> Cursor:
+        term, parts = cursor.site.term, self.sites.parts(cursor.site)
+        draws = tuple([route for route in cursor.draws if dict(route).get(term, choice) == choice])
+        if isinstance(choice, int):
+            return cursor._replace(site=parts[choice], draws=draws)
+        bound = {variable: self._value(value, {}) for variable, value in zip(self.pool.arguments(term), choice)}
+        draws = tuple([route for route in draws if route[-1][0] != term])
+        return cursor._replace(site=parts[0], environment=cursor.environment | bound, draws=draws)
+
+    def _frame(self, cursor: Cursor) -> Frame:
+        values = tuple([cursor.environment.get(variable, variable) for variable in cursor.site.scope])
+        key = cursor.site, values, cursor.operators, cursor.below, cursor.caller, cursor.draws
+        if key not in self._frames:
+            self._frames[key] = Frame(cursor, values)
+        return self._frames[key]
+
+    def _action(self, action: int, environment: Environment) -> int:
+        arguments = [self._value(argument, environment) for argument in self.pool.arguments(action)]
+        return self.pool.apply(self.pool.head(action), arguments)
+
+    def _value(self, term: int, environment: Environment) -> int:
+        """A term that has no value stays as it is: the LPS has dropped it, or the engine reports it."""
+        pool = self.pool
+        term = pool.substitute(term, environment) if environment else term
+        if pool.is_value(term):
+            return term
+        if term not in self._values:
+            closed = pool.substitute(term, self._globals)
+            try:
+                value = (
+                    self.machine.value(closed, lambda: (self.machine.source, None))
+                    if pool.is_closed(closed)
+                    else NO_TERM
+                )
+            except Error:
+                value = NO_TERM
+            self._values[term] = self.sites.context.simplifier.simplify(closed) if value == NO_TERM else value
+        return self._values[term]
+
+    def offers(self, frame: Frame) -> Iterator[tuple[Site, Step]]:
+        """The actions that a component could do by itself, each as a step with its sums left open."""
+        return self._offers(frame.cursor(), Step((), (), (), {}))
+
+    def _offers(self, cursor: Cursor, so_far: Step) -> Iterator[tuple[Site, Step]]:
+        pool, sites, context = self.pool, self.sites, self.sites.context
+        cursor = self._settled(cursor)
+        site, environment = cursor.site, cursor.environment
+        tag, operands = pool.tag(site.term), pool.arguments(site.term)
+        step = so_far.copy()
+        if sites.is_action(site):
+            step.actions += tuple([self._action(action, environment) for action in sites.actions(site)])
+            if simplified := context.simplified(step):
+                yield site, simplified
+        elif tag == forms.CHOICE:
+            for position in range(len(operands)):
+                yield from self._offers(self._turned(cursor, position), step)
+        elif tag == forms.CONDITION:
+            condition = self._value(operands[0], environment)
+            for position, holds in enumerate((condition, context.simplifier.negate(condition))[: len(operands) - 1]):
+                if holds != FALSE:
+                    step.conjuncts = (*so_far.conjuncts, holds)
+                    yield from self._offers(self._turned(cursor, position), step)
+        elif tag in (forms.SUM, forms.DIST):
+            variables = self._apart(operands[:-1], step.variables)
+            step.variables += variables
+            yield from self._offers(self._turned(cursor, variables), step)
+        elif tag == forms.AT:
+            step.time = self._value(operands[1], environment)
+            yield from self._offers(self._turned(cursor, 0), step)
+        elif tag == forms.SYNCHRONISATION:
+            steps = [step]
+            for part in sites.parts(site):
+                steps = [found for earlier in steps for _, found in self._offers(cursor._replace(site=part), earlier)]
+            yield from ((site, found) for found in steps)
+
+    def _apart(self, variables: Sequence[int], others: Sequence[int]) -> tuple[int, ...]:
+        """The variables, with primes where one of the others has their name."""
+        pool = self.pool
+        taken = set(map(pool.name, others))
+        renamed = []
+        for variable in variables:
+            name = pool.name(variable)
+            while name in taken:
+                name += "'"
+            taken.add(name)
+            renamed.append(pool.variable(name, pool.sort(variable)))
+        return tuple(renamed)
+
+
+def _next_choice(turns: list[Turn], term: int) -> int | tuple[int, ...] | None:
+    """Take the next turn at `term`, with those before it, which the interpreter made as it came to rest."""
+    for position in reversed(range(len(turns))):
+        if turns[position][0] == term:
+            choice = turns[position][1]
+            del turns[position:]
+            return choice
+    return None
+
+
+def _drawn(cursor: Cursor) -> int | tuple[int, ...] | None:
+    return next((values for *_, (term, values) in cursor.draws if term == cursor.site.term), None)
