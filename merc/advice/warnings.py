@@ -119,7 +119,11 @@ class _Wiring:
             node, is_optional = pending.pop()
             if node.kind == "instance" and not is_optional:
                 names.add(node.children[0].text)
+            if node.kind in ("instance", "assignment_call"):
+                continue
             for position, child in enumerate(node.children):
+                if position == 0 and node.kind in ("condition", "sum", "operator"):
+                    continue  # no process
                 is_later = node.kind == "sequence" and position > 0
                 pending.append((child, node.kind in ("choice", "sum") or (is_optional and not is_later)))
         return names

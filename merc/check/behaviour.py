@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from merc._core.sorts import solver as op
-from merc._core.sorts.lattice import ANY, BOOL, NO_SORT, PROCESS, REAL
+from merc._core.sorts.lattice import ANY, NO_SORT, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TUPLE
 from merc.check.expressions import DataWalk, Groups, Local
 from merc.check.operators import check_operator
@@ -13,7 +13,8 @@ from merc.model import forms
 from merc.model.processes import Operator
 from merc.syntax.tree import Node
 
-_COMPOSITIONS = {
+_TAGS = {
+    "condition": forms.CONDITION,
     "choice": forms.CHOICE,
     "sequence": forms.SEQUENCE,
     "parallel": forms.PARALLEL,
@@ -29,6 +30,7 @@ class ProcessWalk(DataWalk):
     def __init__(self, signature: Signature, report: Report) -> None:
         super().__init__(signature, report)
         self.behaviours = Groups(self.solver, lambda name: signature.behaviours.get(name, ()))
+        self.process_tags = _TAGS
         self.operators: dict[Operator, int] = {}
         self.operator_places: list[int] = []  # their constraints
         self._enclosing = NO_TERM
@@ -64,19 +66,13 @@ class ProcessWalk(DataWalk):
         return self.body(NO_TERM, [], node)
 
     def behaviour(self, node: Node) -> None:
-        kind, _, children, _, _ = node
-        if kind == "instance":
-            self.instance(node, self.behaviours[children[0].text])
-        elif kind in _COMPOSITIONS:
-            for child in children:
-                self.behaviour(child)
-            self.add(op.COMBINE, _COMPOSITIONS[kind], len(children), node, PROCESS)
-        elif kind == "condition":
-            self.data(children[0])
-            for child in children[1:]:
-                self.behaviour(child)
-            self.form(forms.CONDITION, (BOOL, ANY, ANY)[: len(children)], PROCESS, node)
-        elif kind == "assignment_call":
+        """Walk what stands on the right side of an equation."""
+        self.process(node)
+
+    def special_process(self, node: Node) -> None:
+        """The kernel does instances and the kinds in `process_tags`, and asks for the others."""
+        kind, children = node.kind, node.children
+        if kind == "assignment_call":
             self._assignment_call(node)
         elif kind in ("sum", "dist"):
             outer = len(self._summed)

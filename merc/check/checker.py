@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
+from merc._core.sorts.generator import defined_names
 from merc._core.sorts.lattice import FORMULA, PROCESS
-from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import NO_TERM, Pool
 from merc.check.behaviour import ProcessWalk
 from merc.check.expressions import DataWalk
@@ -86,26 +85,22 @@ def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagn
         model.initial = walk.solver.term(initial[0]) if initial else NO_TERM
         model.data.equations = walk.lowered_equations()
         model.operators = list(walk.operators)
-        model.locate = Places(partial(_first_places, walk.solver))
+        model.locate = Places(walk.solver)
     return Checked(kind, tree, model, walk, syntax_errors)
 
 
-def _first_places(solver: Solver) -> dict[int, tuple[int, int]]:
-    return {solver.term(index): node.span for index, node in reversed(list(enumerate(solver.origins))) if node}
-
-
 def declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:
-    """Declare the sorts, functions and actions. Returns the sound declarations of all sections, by keyword."""
+    """Declare the sorts, functions and actions. Returns the sound declarations by keyword, but for those of `eqn`."""
     declarations: dict[str, list[Node]] = defaultdict(list)
     for section in sections:
-        for declaration in section.children if section.kind == "section" else [section]:
+        members = section.children if section.text != "eqn" else section.select("broken")
+        for declaration in members if section.kind == "section" else [section]:
             if declaration.kind == "broken":
                 signature.report.distrust(declaration, section.text)
             else:
                 declarations[section.text].append(declaration)
-    for equation in declarations["eqn"]:
-        left = equation.children[-2]
-        signature.redefined.add((left.children[0] if left.kind == "apply" else left).text)
+        if section.text == "eqn":
+            signature.redefined |= defined_names(section)
     signature.resolver.declare(declarations["sort"])
     signature.declare_structs()
     for keyword in ("cons", "map"):
@@ -117,7 +112,9 @@ def declare(sections: Sequence[Node], signature: Signature, model: Processes) ->
 def walk_equations(sections: Sequence[Node], walk: DataWalk) -> None:
     variables: list[Node] = []
     for section in sections:
-        sound = [node for node in section.children if node.kind != "broken"]
+        if section.text == "var":
+            variables += section.select("declaration")
+            continue
         if section.text == "eqn":
-            walk.equations(variables, sound, section)
-        variables = variables + sound if section.text == "var" else []
+            walk.equations(variables, section.select("equation"), section)
+        variables = []

@@ -54,7 +54,7 @@ class Explainer:
             elif fault == op.AMBIGUOUS:
                 self._ambiguous(index)
             else:
-                self._no_reading(index)
+                self._no_candidate(index)
 
     # What a constraint stands for
 
@@ -152,12 +152,12 @@ class Explainer:
         notes = [f"the {what} must have one sort", *self._provenance(witness)]
         self._mismatch(operand, common, self._found(witness), notes)
 
-    # Too many readings, or none
+    # Too many candidates, or none
 
     def _ambiguous(self, index: int) -> None:
         operation, group, _, _, _ = self.solver.describe(index)
         operands = self.solver.operands_of(index)
-        symbols = self.solver.members(group) if op.NAME <= operation <= op.INSTANCE else []
+        symbols = self.solver.members(group) if operation in op.OVERLOADED else []
         own = [symbol for symbol in symbols if symbol in self.report.symbols]
         if operation != op.NAME:
             own = [s for s in own if self._arity(s) == len(operands) and not self._misfits(s, operands)]
@@ -168,15 +168,15 @@ class Explainer:
         notes = [f"it could be {self._candidate(symbol)}" for symbol in own[:MAX_CANDIDATES]]
         self.report.error("ambiguous", self._name(index), notes, name=self._title(index))
 
-    def _no_reading(self, index: int) -> None:
+    def _no_candidate(self, index: int) -> None:
         operation, group, _, _, _ = self.solver.describe(index)
         operands = self.solver.operands_of(index)
         kind = self._node(index).kind
-        if operation <= op.INSTANCE and not self.solver.members(group):
+        if operation in op.OVERLOADED and not self.solver.members(group):
             self._undeclared(index, operation)
         elif kind == "val":
             self._mismatch(operands[0], ANY, "Bool or Real")
-        elif operation <= op.INSTANCE:
+        elif operation in op.OVERLOADED:
             self._no_overload(index, self.solver.members(group), operands)
         elif operation == op.APPLY:
             self._not_applicable(index, operands[0], operands[1:])

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from merc._core.sorts import solver as op
-from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NAT, NO_SORT, POS
-from merc._core.sorts.solver import APPLY, CALL, KNOWN, NAME, Solver
-from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM, TRUE, TUPLE
+from merc._core.sorts.generator import Generator
+from merc._core.sorts.lattice import ANY, NO_SORT, POS
+from merc._core.sorts.solver import Solver
+from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM
 from merc.check.report import Declared, Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
+from merc.diagnostics.source import Span
 from merc.model.data import Equation
 from merc.support.limits import MAX_NUMBER_BITS
 from merc.support.numerals import read_numeral
 from merc.syntax.tree import Node
 
 _BINDERS = {"lambda": LAMBDA, "forall": FORALL, "exists": EXISTS}
-_COLLECTIONS = {"list": (op.LIST_OF, "[]"), "set": (op.SET_OF, "{}"), "bag": (op.BAG_OF, "{:}")}
 _MAX_DIGITS = MAX_NUMBER_BITS * 3 // 10
 
 
@@ -46,88 +47,48 @@ class Groups(dict[str, int]):
         return group
 
 
-class DataWalk:
+class DataWalk(Generator):
+    """The kernel walks plain expressions, through `data`. It comes back here for those that bind variables."""
+
+    scope: dict[str, Local]
+
     def __init__(self, signature: Signature, report: Report, overloads: Callable[[str], Sequence[int]] | None = None):
+        super().__init__(signature.pool)
         self.signature = signature
         self.report = report
-        self.pool = signature.pool
-        self.solver = Solver(self.pool)
         self.add = self.solver.add
         self.groups = Groups(self.solver, overloads or signature.overloads)
-        self.scope: dict[str, Local] = {}
         self.variables: list[Declared] = []  # a variable's constraints have its index here as their detail
         self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
         self.hiding: list[Declared] = []  # the variables that are named like a function
         self.binders: list[Node] = []
         self.parameters: dict[int, dict[str, Local]] = {}  # of each process or propositional variable
-        self.equation_places: list[tuple[int, Node]] = []  # each equation's constraint and node
-        self._numbers: dict[str, int] = {}
 
-    def data(self, node: Node) -> None:
-        kind, text, children, _, _ = node
-        if kind == "name":
-            local = self.scope.get(text)
-            if local is None:
-                self.add(NAME, self.groups[text], 0, node)
-            else:
-                self.add(local[0], local[1], 0, node, local[2])
-        elif kind == "number":
-            self.add(KNOWN, self._numbers.get(text) or self._number(node), 0, node)
-        elif kind == "binary":
-            self.data(children[0])
-            self.data(children[1])
-            self.add(CALL, self.groups[text], 2, node)
-        elif kind == "apply":
-            self.application(node)
-        elif kind == "unary":
-            self.data(children[0])
-            self.add(CALL, self.groups[text], 1, node)
-        elif kind in _COLLECTIONS:
-            operation, empty = _COLLECTIONS[kind]
-            for child in children:
-                self.data(child)
-            self.add(operation if children else NAME, self.groups[empty], len(children), node)
-        elif kind == "update":
-            for child in children:
-                self.data(child)
-            self.add(CALL, self.groups["@update"], 3, node)
-        elif kind == "binder":
+    # What the kernel asks for
+
+    def binding_expression(self, node: Node) -> None:
+        children = node.children
+        if node.kind == "binder":
             self.binders.append(node)
-            self.bound(op.ABSTRACT, _BINDERS[text], children[0].children, node, lambda: self.data(children[1]))
-        elif kind == "comprehension":
+            self.bound(op.ABSTRACT, _BINDERS[node.text], children[0].children, node, lambda: self.data(children[1]))
+        elif node.kind == "comprehension":
             self.bound(op.COMPREHEND, 0, children[:1], node, lambda: self.data(children[1]))
         else:
             self._where(node)
 
-    def application(self, node: Node) -> None:
-        children = node.children
-        head = children[0]
-        if head.kind == "name" and not self._is_applied_variable(head.text, len(children) - 1):
-            for argument in children[1:]:
-                self.data(argument)
-            self.add(CALL, self.groups[head.text], len(children) - 1, node)
-        else:
-            for child in children:
-                self.data(child)
-            self.add(APPLY, 0, len(children), node)
-
-    def _is_applied_variable(self, name: str, count: int) -> bool:
+    def is_applied_variable(self, name: str, count: int) -> bool:
         """A variable hides a function of its name, except where only the function can take `count` arguments."""
-        local = self.scope.get(name)
-        if local is None:
-            return False
+        local = self.scope[name]
         if local.operation == op.BROKEN or not self.signature.is_function(name):
             return True
         if local.operation == op.LOCAL:  # its sort is not known yet
             return self.solver.origins[local.payload].kind in ("binder", "update")
         return len(self.pool.sorts.domain(self.pool.sort(local.payload))) == count
 
-    def _number(self, node: Node) -> int:
+    def long_number(self, node: Node) -> int:
         if len(node.text) > _MAX_DIGITS:
             raise LimitError.at("number-limit", self.report.source, node.span, limit=MAX_NUMBER_BITS)
-        value = read_numeral(node.text)
-        term = self._numbers[node.text] = self.pool.number(value, POS if value else NAT)
-        return term
+        return self.pool.number(read_numeral(node.text), POS)
 
     def _where(self, node: Node) -> None:
         body, *assignments = node.children
@@ -151,7 +112,9 @@ class DataWalk:
             for name in names.children:
                 declared = Declared(role, name, self.report.source, (), sort_node, scope)
                 variable = NO_TERM if sort == NO_SORT else self.pool.variable(name.text, sort)
-                locals_.append(Local(op.BROKEN if sort == NO_SORT else KNOWN, variable, len(self.variables), declared))
+                locals_.append(
+                    Local(op.BROKEN if sort == NO_SORT else op.KNOWN, variable, len(self.variables), declared)
+                )
                 self.variables.append(declared)
         return locals_
 
@@ -209,24 +172,11 @@ class DataWalk:
         locals_ = self.declare(declarations, scope)
         shadowed = self.enter(locals_)
         self.mention(locals_)
-        conditional = self.pool.sorts.function((BOOL, ANY), FORMULA)
-        for equation in equations:
-            for child in equation.children:
-                self.data(child)
-            self.add(op.EQUATE, 0, 2, equation)
-            if len(equation.children) == 3:
-                self.add(op.COMBINE, TUPLE, 2, equation, conditional)
-            self.equation_places.append((self.solver.last(), equation))
+        self.add_equations(equations)
         self.leave(shadowed)
 
     def lowered_equations(self) -> list[Equation]:
-        arguments, term = self.pool.arguments, self.solver.term
-        lowered = []
-        for index, node in self.equation_places:
-            condition, sides = arguments(term(index)) if len(node.children) == 3 else (TRUE, term(index))
-            left, right = arguments(sides)
-            lowered.append(Equation(condition, left, right, node.span))
-        return lowered
+        return self.solved_equations(Equation, Span)
 
     def solve(self) -> None:
         if faults := self.solver.solve():

@@ -64,14 +64,15 @@ class SortResolver:
         return sort != NO_SORT
 
     def resolve(self, node: Node) -> int:
-        kind, text, children, _, _ = node
+        kind = node.kind
         if kind == "basic_sort":
-            return BASIC_SORTS[text]
+            return BASIC_SORTS[node.text]
         if kind == "name":
             return self._resolve_name(node)
+        children = node.children
         if kind == "container_sort":
             element = self.resolve(children[0])
-            return NO_SORT if element == NO_SORT else self.sorts.container(CONTAINERS[text], element)
+            return NO_SORT if element == NO_SORT else self.sorts.container(CONTAINERS[node.text], element)
         if kind == "function_sort":
             return self.function(domain_nodes(children[0]), self.resolve(children[1]))
         if kind == "struct":

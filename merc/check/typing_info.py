@@ -155,10 +155,10 @@ class TypingInfo:
                 continue
             if operation == op.CALL and node.kind == "instance":
                 continue  # the `val` that a formula may leave out
-            if op.NAME <= operation <= op.INSTANCE and symbol < 0 and len(members := walk.solver.members(payload)) == 1:
+            if operation in op.OVERLOADED and symbol < 0 and len(members := walk.solver.members(payload)) == 1:
                 symbol = members[0]  # its arguments are at fault, but the name is still clear
             if node.kind == "name" and operation in (op.KNOWN, op.LOCAL, op.BROKEN):
-                # A variable whose name clashes is BROKEN, whether or not a `whr` defines it.
+                # A variable that is declared twice is BROKEN, whether or not a `whr` defines it.
                 defined = None if operation == op.KNOWN else walk.definitions.get(payload)
                 is_defined = defined and defined.name.text == node.text and _reaches(defined, node.start)
                 yield node, sort, defined if is_defined else walk.variables[detail]

@@ -26,7 +26,7 @@ class UnknownNames:
         self.signature = walk.signature
         self.report = walk.report
         self.variables = sorted([*walk.variables, *walk.definitions.values()], key=lambda v: v.name.start)
-        self.equations = [equation for _, equation in walk.equation_places]
+        self.equations = [walk.solver.origins[place] for place in walk.equation_places]
         self.by_name: dict[str, list[Declared]] = defaultdict(list)
         for variable in self.variables:
             self.by_name[variable.name.text].append(variable)

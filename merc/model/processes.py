@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from merc._core.sorts.lattice import PROCESS
+from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import NO_TERM, Pool
 from merc.diagnostics.source import Source, Span
 from merc.model import forms
 from merc.model.data import Data
+
+_NOWHERE: dict[int, Span] = {}
 
 
 class Operator(NamedTuple):
@@ -31,21 +34,18 @@ class Definition(NamedTuple):
 class Places:
     """Where terms first stand in the source. Called with a term, it gives the span, or None."""
 
-    def __init__(self, find: Callable[[], dict[int, tuple[int, int]]] = dict) -> None:
-        self._find = find  # called on first use, since a run without faults needs no place
-        self._spans: dict[int, tuple[int, int]] | None = None
-
-    def _all(self) -> dict[int, tuple[int, int]]:
-        if self._spans is None:
-            self._spans = self._find()
-        return self._spans
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
 
     def __call__(self, term: int) -> Span | None:
-        span = self._all().get(term)
-        return Span(*span) if span else None
+        index = self._solver.find(term)
+        origin = self._solver.origins[index] if index >= 0 else None
+        return Span(origin.start, origin.end) if origin else None
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"_find": dict, "_spans": self._all()}
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A solver cannot be pickled, so what is unpickled is the `get` of a dictionary of all places."""
+        terms = set(map(self._solver.term, range(len(self._solver.origins))))
+        return getattr, ({term: self(term) for term in terms}, "get")
 
 
 class Model:
@@ -55,7 +55,7 @@ class Model:
         self.data = data
         self.source = source
         self.globals: list[int] = []
-        self.locate: Callable[[int], Span | None] = Places()
+        self.locate: Callable[[int], Span | None] = _NOWHERE.get
 
     @property
     def pool(self) -> Pool:

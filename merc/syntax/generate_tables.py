@@ -9,55 +9,84 @@ import marshal
 import sys
 from array import array
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark
+from lark.common import ParserConf
 from lark.grammar import Rule
-from lark.parsers.lalr_analysis import Shift
+from lark.parsers.lalr_analysis import LALR_Analyzer, Shift
 
 STARTS = ["specification", "formula_file", "expression", "name_set", "allow_set", "rename_set", "comm_set"]
 LEAVES = ("NAME", "NUMBER")
+_MARSHAL_VERSION = 2  # later ones write an object in a way that depends on how many references it has
 
 
-def describe(rule: Rule, nonterminals: dict[str, int]) -> tuple[int, str, bool, bytes]:
-    """How to reduce: the nonterminal, the node's kind, whether a lone child replaces it, and each symbol's role."""
+class Production(NamedTuple):
+    """How to reduce by a rule."""
+
+    nonterminal: str
+    length: int
+    kind: str | None  # of the node; None if the rule makes none, and passes its children on
+    text_position: int  # of the terminal that is the node's text, or -1
+
+
+def describe(rule: Rule) -> Production:
     name = str(rule.origin.name)
-    has_text = rule.options.keep_all_tokens
-    roles = bytearray()
-    for symbol in rule.expansion:
-        if not symbol.is_term:
-            roles += b"s" if symbol.name.startswith("_") else b"c"  # spliced children, or one child
-        elif symbol.name in LEAVES:
-            roles += b"c"
-        else:
-            roles += b"t" if has_text else b"-"  # the node's text, or punctuation
-            has_text = False
-    kind = "" if name.startswith("_") else str(rule.alias or name.partition("{")[0])
-    return nonterminals[name], sys.intern(kind), rule.options.expand1 and not rule.alias, bytes(roles)
+    punctuation = [symbol.is_term and symbol.name not in LEAVES for symbol in rule.expansion]
+    parts = [symbol.name for symbol, is_punctuation in zip(rule.expansion, punctuation) if not is_punctuation]
+    # In Lark, `_rule` is spliced into its parent, and `?rule` is replaced by a lone child.
+    is_replaced = rule.options.expand1 and not rule.alias and len(parts) == 1 and not parts[0].startswith("_")
+    kind = None if name.startswith("_") or is_replaced else str(rule.alias or name.partition("{")[0])
+    text_position = punctuation.index(True) if rule.options.keep_all_tokens and any(punctuation) else -1
+    return Production(name, len(rule.expansion), kind, text_position)
+
+
+def number_states(table: Any) -> dict[Any, int]:
+    """In the order of a search from the start states. Lark's own order depends on the hash seed."""
+    order = [table.start_states[start] for start in STARTS]
+    numbers = {state: number for number, state in enumerate(order)}
+    for state in order:
+        for _, (action, target) in sorted(table.states[state].items()):
+            if action is Shift and target not in numbers:
+                numbers[target] = len(order)
+                order.append(target)
+    return numbers
 
 
 def generate(grammar: str) -> dict[str, Any]:
-    lark = Lark(grammar, parser="lalr", lexer="basic", start=STARTS, maybe_placeholders=False)
-    table = lark.parser.parser._parse_table
+    # Only the rules are wanted of this, and an Earley parser is the cheapest to set up.
+    lark = Lark(grammar, parser="earley", lexer="basic", start=STARTS, maybe_placeholders=False)
+    analyser = LALR_Analyzer(ParserConf(lark.rules, {}, STARTS), strict=False)
+    analyser.compute_lalr()  # type: ignore[no-untyped-call]
+    table = analyser.parse_table
     spellings = {t.name: t.pattern.value for t in lark.terminals if t.name not in LEAVES}
     used = {str(symbol.name) for rule in lark.rules for symbol in rule.expansion if symbol.is_term}
     terminals = ["$END", *LEAVES, *sorted(used - {*LEAVES})]
-    names = [*terminals, *sorted({str(rule.origin.name) for rule in lark.rules})]
-    columns = {name: column for column, name in enumerate(names)}
+    symbols = [*terminals, *sorted({str(rule.origin.name) for rule in lark.rules})]
+    columns = {name: column for column, name in enumerate(symbols)}
+    productions = [describe(rule) for rule in lark.rules]
     rules = {rule: number for number, rule in enumerate(lark.rules)}
-    # 0 is an error, n + 1 goes to state n, and -n - 1 reduces by rule n.
-    actions = array("h", bytes(2 * len(names) * len(table.states)))
-    for state, row in table.states.items():
-        for name, (action, target) in row.items():
-            actions[state * len(names) + columns[name]] = target + 1 if action is Shift else -rules[target] - 1
+    kinds = sorted({"", "name", "number"} | {production.kind for production in productions if production.kind})
+    states = number_states(table)
+    actions = array("h", [0]) * (len(symbols) * len(states))  # driver.pxd has the encoding
+    for state, number in states.items():
+        for name, (action, target) in table.states[state].items():
+            actions[number * len(symbols) + columns[name]] = (
+                states[target] + 1 if action is Shift else -rules[target] - 1
+            )
     return {
         "terminals": [spellings.get(name, name) for name in terminals],
-        "width": len(names),
+        "kinds": kinds,
+        "width": len(symbols),
         "actions": actions.tobytes(),
-        "rules": [describe(rule, columns) for rule in rules],
-        "starts": {start: (table.start_states[start], table.end_states[start]) for start in STARTS},
+        "productions": [
+            (columns[name], length, kinds.index(kind) if kind else None, text_position)
+            for name, length, kind, text_position in productions
+        ],
+        "starts": {start: (states[table.start_states[start]], states[table.end_states[start]]) for start in STARTS},
     }
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_bytes(marshal.dumps(generate(Path(__file__).with_name("grammar.lark").read_text())))
+    tables = generate(Path(__file__).with_name("grammar.lark").read_text())
+    Path(sys.argv[1]).write_bytes(marshal.dumps(tables, _MARSHAL_VERSION))

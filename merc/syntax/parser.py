@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
-from functools import cache, partial
+from functools import cache
 
 from merc._core.parsing.driver import Driver, TooDeep
 from merc.diagnostics.errors import Diagnostic, LimitError, ParseError
@@ -16,7 +16,7 @@ from merc.syntax.tree import Node
 @cache
 def _driver() -> Driver[Node]:
     with open(os.path.join(os.path.dirname(__file__), "grammar.tables"), "rb") as tables:
-        return Driver(marshal.loads(tables.read()), partial(tuple.__new__, Node))
+        return Driver(marshal.loads(tables.read()), Node)
 
 
 @cache

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from merc._core.parsing.tree import SyntaxNode
 from merc.syntax.precedence import ATOM, BINDER, INFIX, POSTFIX, PREFIX, WHERE
-from merc.syntax.tree import Node
 
 # How tightly sorts, processes and formulas bind. Levels are only compared within one of the three.
 STRUCT, FUNCTION, PRODUCT = range(3)
@@ -98,13 +98,13 @@ _LAYOUTS: dict[str, Layout] = {
 }
 
 
-def print_tree(tree: Node) -> str:
+def print_tree(tree: SyntaxNode) -> str:
     out: list[str] = []
     _write(tree, 0, out)
     return "".join(out)
 
 
-def _write(node: Node, least: int, out: list[str]) -> None:
+def _write(node: SyntaxNode, least: int, out: list[str]) -> None:
     level, parts = _LAYOUTS.get(node.kind) or _varying_layout(node)
     bracketed = not _is_unit(node) if least == UNIT else level < least
     if bracketed:
@@ -121,7 +121,7 @@ def _write(node: Node, least: int, out: list[str]) -> None:
         out.append(")")
 
 
-def _is_unit(node: Node) -> bool:
+def _is_unit(node: SyntaxNode) -> bool:
     while node.kind in ("unary", "apply"):
         node = node.children[0]
     return node.kind in ("name", "number")
@@ -132,7 +132,7 @@ def _name_and_arguments(end: int) -> list[str | Slot]:
     return [child(0), "(", joined(", ", start=1, stop=end), ")"] if end > 1 else [child(0)]
 
 
-def _varying_layout(node: Node) -> Layout:
+def _varying_layout(node: SyntaxNode) -> Layout:
     count = len(node.children)
     match node.kind:
         case "binary":

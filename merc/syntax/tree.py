@@ -3,19 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
+from merc._core.parsing.tree import SyntaxNode
 from merc.diagnostics.source import Source, Span
+from merc.support.limits import guarded
 
 
-class Node(NamedTuple):
+class Node(SyntaxNode):
     """A piece of syntax. `kind` is its rule in grammar.lark; `text` is its name, numeral, keyword or operator."""
 
-    kind: str
-    text: str
-    children: tuple[Node, ...]
-    start: int
-    end: int
+    __slots__ = ()
+    _fields = __match_args__ = ("kind", "text", "children", "start", "end")
+
+    def _replace(self, **changes: Any) -> Node:
+        return Node(**dict(zip(self._fields, self), **changes))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Node):
+            return NotImplemented
+        return self is other or all(a._own_fields() == b._own_fields() for a, b in zip(self.walk(), other.walk()))
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.start, self.end))
+
+    def _own_fields(self) -> tuple[object, ...]:
+        return self.kind, self.text, len(self.children), self.start, self.end
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, tuple(self)
 
     @property
     def span(self) -> Span:
@@ -49,8 +65,7 @@ class Node(NamedTuple):
         return names
 
     def __str__(self) -> str:
-        from merc.support.limits import guarded
-        from merc.syntax.printer import print_tree
+        from merc.syntax.printer import print_tree  # most runs print no tree, and start sooner without it
 
         return guarded(lambda: print_tree(self), Source(""))
 

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 _Node = TypeVar("_Node")
@@ -6,7 +5,7 @@ _Node = TypeVar("_Node")
 class TooDeep(Exception): ...
 
 class Driver(Generic[_Node]):
-    def __init__(self, tables: dict[str, Any], build: Callable[[Any], _Node]) -> None: ...
+    def __init__(self, tables: dict[str, Any], node_class: type[_Node]) -> None: ...
     @property
     def terminals(self) -> list[str]: ...
     def parse(

@@ -1,8 +1,10 @@
 cimport cython
-from libc.stdlib cimport free
 
 from merc._core.base.guard cimport poll
-from merc._core.base.memory cimport push, reserve
+from merc._core.base.vectors cimport Vectors
+
+cdef enum:
+    POLL_MASK = 0xFFFF
 
 cdef enum:  # roles
     OTHER, ATOM, PREFIX, INFIX, PLUS, STAR, DOT, ARROW, OTHERWISE, COLON, BAR, SEPARATOR, SEMICOLON, GREATER
@@ -33,170 +35,184 @@ cdef inline bint is_blank(Py_UCS4 c) noexcept:
     return c in " \n\t\r\f\v" or (c > 127 and (c.isspace() or c == 0xFEFF or c == 0xDCA0))
 
 
-@cython.final
-cdef class Tokens:
-    def __dealloc__(self):
-        free(self.items)
-        free(self.levels)
+cdef inline Py_ssize_t end_of_line(str text, Py_ssize_t i) except -1:
+    while i < len(text) and text[i] not in "\n\r":
+        i += 1
+    return i
 
-    cdef int add(self, int terminal, Py_ssize_t start, Py_ssize_t end) except -1:
-        reserve(&self.items, &self.capacity, self.count + 1, sizeof(Token))
-        self.items[self.count] = Token(terminal, start, end, -1, 0, 0)
-        self.count += 1
-        return 0 if self.count & 0xFFFF else poll()
+
+cdef inline Py_ssize_t end_of_number(str text, Py_ssize_t i) except -1:
+    if text[i] == "0":
+        return i + 1
+    while i < len(text) and is_digit(text[i]):
+        i += 1
+    return i
+
+
+cdef inline Py_ssize_t read_word(str text, Py_ssize_t i, vector[int]& letters) except -1:
+    """Returns where the word ends."""
+    letters.clear()
+    while True:
+        letters.push_back(<Py_UCS4>text[i])
+        i += 1
+        if i == len(text) or not (is_letter(text[i]) or is_digit(text[i]) or text[i] == "'"):
+            return i
+
+
+cdef inline int role_of(Scanner scanner, Terminal terminal) noexcept:
+    return OTHER if terminal == STRAY else scanner.roles[terminal]
 
 
 @cython.final
 cdef class Scanner:
     def __cinit__(self, list terminals):
-        self.numbers = {spelling: number for number, spelling in enumerate(terminals)}
+        numbers = {spelling: number for number, spelling in enumerate(terminals)}
         for role, spellings in SPELLINGS.items():
             for spelling in spellings.split():
-                self.roles[self.numbers[spelling]] = role
-        self.condition = self.numbers["_CONDITION"]
-        self.then = self.numbers["_THEN"]
-        self.comprehension = self.numbers["_COMPREHENSION"]
-        self.operand = self.numbers["_OPERAND"]
-        self.end_operand = self.numbers["_END_OPERAND"]
-        self.one_or_more = self.numbers["_ONE_OR_MORE"]
-        self.zero_or_more = self.numbers["_ZERO_OR_MORE"]
-        self.numbers = {spelling: n for spelling, n in self.numbers.items() if n > NUMBER and spelling[0] != "_"}
-        for spelling, number in self.numbers.items():
-            if not spelling[0].isalpha():
-                self.longest[ord(spelling[0])] = max(self.longest[ord(spelling[0])], len(spelling))
-                if len(spelling) == 1:
-                    self.single[ord(spelling)] = number
-                elif len(spelling) == 2:
-                    self.pairs[ord(spelling[0])][ord(spelling[1])] = number
+                self.roles[numbers[spelling]] = role
+        self.condition = numbers["_CONDITION"]
+        self.then = numbers["_THEN"]
+        self.comprehension = numbers["_COMPREHENSION"]
+        self.operand = numbers["_OPERAND"]
+        self.end_operand = numbers["_END_OPERAND"]
+        self.one_or_more = numbers["_ONE_OR_MORE"]
+        self.zero_or_more = numbers["_ZERO_OR_MORE"]
+        self.keywords, self.symbols = {}, {}
+        for spelling, number in numbers.items():
+            if number in (END_OF_TEXT, NAME, NUMBER) or spelling[0] == "_":
+                continue
+            if spelling[0].isalpha():
+                self.keywords[spelling] = number
+                continue
+            self.symbols[spelling] = number
+            self.longest[ord(spelling[0])] = max(self.longest[ord(spelling[0])], len(spelling))
+            if len(spelling) == 1:
+                self.single[ord(spelling)] = number
+            elif len(spelling) == 2:
+                self.pairs[ord(spelling[0])][ord(spelling[1])] = number
 
-    cdef Tokens scan(self, str text, list words, bint internal):
-        """The tokens of `text`; the text of each name and number is added to `words`.
-
-        With `internal`, a name may start with `@`, and a quoted operator is a name.
-        """
-        cdef Tokens tokens = Tokens()
-        cdef Py_ssize_t start, i = 0, length = len(text)
+    cdef int scan(self, str text, bint internal, vector[Token]& tokens, list words) except -1:
+        cdef Py_ssize_t i = 0
         cdef Py_UCS4 c
-        cdef int terminal
-        cdef dict known = dict(self.numbers)  # a keyword's terminal, or the one shared copy of a word
-        while i < length:
+        cdef Token token
+        cdef vector[int] letters
+        cdef Vectors spellings = Vectors()  # numbers the different words, so that each becomes a string only once
+        cdef vector[Token] first_uses       # by that number
+        cdef size_t number
+        while i < len(text):
             c = text[i]
-            start = i
-            i += 1
             if is_blank(c):
+                i += 1
                 continue
             if c == "%":
-                while i < length and text[i] not in "\n\r":
-                    i += 1
+                i = end_of_line(text, i)
                 continue
-            if is_letter(c) or is_digit(c) or (internal and c == "@"):
-                terminal = NUMBER if is_digit(c) else NAME
-                while i < length and c != "0" and (
-                    is_digit(text[i]) or (terminal == NAME and (is_letter(text[i]) or text[i] == "'"))
-                ):
-                    i += 1
-                word = text[start:i]
-                word = known.setdefault(word, word)
-                if type(word) is str:
+            token = Token(start=i, end=i + 1, word=0, opener=-1, markers=0, marker=0, terminal=STRAY)
+            if is_letter(c) or (internal and c == "@"):
+                token.end = read_word(text, i, letters)
+                number = spellings.intern(letters.data(), letters.size())
+                if number == first_uses.size():
+                    word = text[i:token.end]
+                    token.terminal, token.word = self.keywords.get(word, NAME), len(words)
                     words.append(word)
-                else:
-                    terminal = word
+                    first_uses.push_back(token)
+                token.terminal, token.word = first_uses[number].terminal, first_uses[number].word
+            elif is_digit(c):
+                token.terminal, token.end = NUMBER, end_of_number(text, i)
             elif internal and c == '"':
-                terminal = NAME
-                i = text.index('"', i) + 1
-                words.append(text[start + 1:i - 1])
-            elif c > 127:
-                terminal = STRAY
-            elif self.longest[c] == 3 and text[start:start + 3] in self.numbers and start + 3 <= length:
-                i = start + 3
-                terminal = self.numbers[text[start:i]]
-            elif i < length and text[i] < 128 and self.pairs[c][<Py_UCS4>text[i]]:
-                terminal = self.pairs[c][<Py_UCS4>text[i]]
-                i += 1
-            else:
-                terminal = self.single[c] or STRAY
-            tokens.add(terminal, start, i)
-        i = tokens.items[tokens.count - 1].end if tokens.count else 0
-        tokens.add(END_OF_TEXT, i, i)
-        return tokens
+                token.terminal, token.word, token.end = NAME, len(words), text.index('"', i + 1) + 1
+                words.append(text[i + 1:token.end - 1])
+            elif c < 128:
+                self.scan_symbol(text, &token)
+            tokens.push_back(token)
+            i = token.end
+            if tokens.size() & POLL_MASK == 0:
+                poll()
+        i = 0 if tokens.empty() else tokens.back().end
+        tokens.push_back(Token(start=i, end=i, word=0, opener=-1, markers=0, marker=0, terminal=END_OF_TEXT))
+        return 0
 
-    cdef int mark(self, Tokens tokens, bint is_formula) except -1:
-        cdef Py_ssize_t i, depth = 0
-        cdef Token* items = tokens.items
-        cdef Level* level
-        cdef int role, following
-        cdef bint in_process = False
-        reserve(&tokens.levels, &tokens.levels_capacity, 1, sizeof(Level))
-        tokens.levels[0] = Level(-1, 0, 0, False, False, False)
-        for i in range(tokens.count - 1):
-            role = self.roles[<unsigned char>items[i].terminal]
-            following = self.roles[<unsigned char>items[i + 1].terminal]
-            level = tokens.levels + depth
-            if role <= INFIX:
-                continue
+    cdef int scan_symbol(self, str text, Token* token) except -1:
+        cdef Py_ssize_t start = token.start
+        cdef Py_UCS4 first = text[start], second = 0
+        if start + 1 < len(text):
+            second = text[start + 1]
+        if self.longest[first] == 3 and start + 3 <= len(text) and text[start:start + 3] in self.symbols:
+            token.terminal, token.end = self.symbols[text[start:start + 3]], start + 3
+        elif second < 128 and self.pairs[first][second]:
+            token.terminal, token.end = self.pairs[first][second], start + 2
+        elif self.single[first]:
+            token.terminal = self.single[first]
+        return 0
+
+    cdef int mark(self, vector[Token]& tokens, bint is_formula) except -1:
+        cdef vector[Bracket] brackets  # the open ones, inside one that stands for the whole declaration
+        cdef vector[int] arrows        # the conditions' `->` that have no `<>` yet
+        cdef Bracket* inner
+        cdef int i, role, following
+        cdef bint is_data, in_process = False
+        brackets.push_back(Bracket(-1, 0, 0, False, False, False))
+        for i in range(<int>tokens.size() - 1):
+            role, following = role_of(self, tokens[i].terminal), role_of(self, tokens[i + 1].terminal)
+            inner = &brackets.back()
             if role == PLUS or role == STAR:
                 if is_formula and following in (CLOSE_SQUARE, CLOSE_ROUND, GREATER, DOT, PLUS, STAR):
-                    items[i].terminal = self.one_or_more if role == PLUS else self.zero_or_more
+                    tokens[i].terminal = self.one_or_more if role == PLUS else self.zero_or_more
             elif role == DOT:
-                level.in_sort = level.in_binder = False
+                inner.in_sort = inner.in_binder = False
             elif role == BINDER:
-                level.in_binder = True
+                inner.in_binder = True
             elif role == OTHERWISE:
-                if tokens.arrows.size > level.arrows:
-                    tokens.arrows.size -= 1
-                    items[tokens.arrows.data[tokens.arrows.size]].terminal = self.then
-            elif ARROW <= role <= SEPARATOR:
-                if not level.in_binder:
-                    level.operand = i + 1
+                if <int>arrows.size() > inner.arrows:
+                    tokens[arrows.back()].terminal = self.then
+                    arrows.pop_back()
+            elif role in (ARROW, COLON, BAR, SEPARATOR):
+                if not inner.in_binder:
+                    inner.operand = i + 1
                 if role == COLON:
-                    level.in_sort = True
-                elif role == ARROW and in_process and not level.is_data and not level.in_sort:
-                    push(&tokens.arrows, i)
-                    self.mark_condition(tokens, i)
-                elif role == BAR and level.in_sort and not level.in_binder and depth:
-                    if self.roles[items[level.opener].terminal] == OPEN_CURLY:
-                        items[level.opener].terminal = self.comprehension
-            elif OPEN_ROUND <= role <= WHERE:
-                depth += 1
-                reserve(&tokens.levels, &tokens.levels_capacity, depth + 1, sizeof(Level))
-                level = tokens.levels + depth - 1
-                level[1] = Level(
-                    i, tokens.arrows.size, i + 1, level.is_data or level.in_sort or role != OPEN_ROUND, False, False
-                )
-            elif CLOSE_ROUND <= role <= END and depth:
-                items[i].opener = level.opener
-                tokens.arrows.size = level.arrows
-                depth -= 1
+                    inner.in_sort = True
+                elif role == ARROW and in_process and not inner.is_data and not inner.in_sort:
+                    arrows.push_back(i)
+                    self.mark_condition(tokens.data(), i)
+                elif role == BAR and inner.in_sort and not inner.in_binder and brackets.size() > 1:
+                    if role_of(self, tokens[inner.opener].terminal) == OPEN_CURLY:
+                        tokens[inner.opener].terminal = self.comprehension
+            elif role in (OPEN_ROUND, OPEN_SQUARE, OPEN_CURLY, WHERE):
+                is_data = inner.is_data or inner.in_sort or role != OPEN_ROUND
+                brackets.push_back(Bracket(i, arrows.size(), i + 1, is_data, False, False))
+            elif role in (CLOSE_ROUND, CLOSE_SQUARE, CLOSE_CURLY, END) and brackets.size() > 1:
+                tokens[i].opener = inner.opener
+                arrows.resize(inner.arrows)
+                brackets.pop_back()
                 if role == END and following in (PREFIX, INFIX, GREATER, PLUS, STAR, DOT, OPEN_ROUND, OPEN_SQUARE):
-                    items[i].terminal = self.end_operand
-                    items[(level - 1).operand].marker = self.operand
-                    items[(level - 1).operand].markers += 1
-            elif role == SEMICOLON or role >= DATA_SECTION:
-                depth = tokens.arrows.size = 0
-                tokens.levels[0] = Level(-1, 0, i + 1, False, False, False)
+                    tokens[i].terminal = self.end_operand
+                    tokens[brackets.back().operand].marker = self.operand
+                    tokens[brackets.back().operand].markers += 1
+            elif role in (SEMICOLON, DATA_SECTION, PROCESS_SECTION):
+                arrows.clear()
+                brackets.assign(1, Bracket(-1, 0, i + 1, False, False, False))
                 if role != SEMICOLON:
                     in_process = role == PROCESS_SECTION
         return 0
 
-    cdef void mark_condition(self, Tokens tokens, Py_ssize_t arrow) noexcept:
-        """Walk back over the unit before `->`: prefix operators, an atom, and argument lists."""
-        cdef Token* items = tokens.items
+    cdef void mark_condition(self, Token* tokens, Py_ssize_t arrow) noexcept:
+        """Walk back over the unit before `->`: argument lists, an atom, and prefix operators."""
         cdef Py_ssize_t first = arrow
-        while first and self.roles[<unsigned char>items[first - 1].terminal] == CLOSE_ROUND:
-            if items[first - 1].opener < 0:
+        while first and role_of(self, tokens[first - 1].terminal) == CLOSE_ROUND:
+            if tokens[first - 1].opener < 0:
                 return
-            first = items[first - 1].opener
-        if first and self.roles[<unsigned char>items[first - 1].terminal] == ATOM:
+            first = tokens[first - 1].opener
+        if first and role_of(self, tokens[first - 1].terminal) == ATOM:
             first -= 1
         if first == arrow:
             return
-        while first and self.roles[<unsigned char>items[first - 1].terminal] == PREFIX:
+        while first and role_of(self, tokens[first - 1].terminal) == PREFIX:
             first -= 1
-        items[first].marker = self.condition
-        items[first].markers = 1
+        tokens[first].marker = self.condition
+        tokens[first].markers = 1
 
-    cdef bint ends_declaration(self, int terminal) noexcept:
-        return self.roles[<unsigned char>terminal] == SEMICOLON
+    cdef bint ends_declaration(self, Terminal terminal) noexcept:
+        return role_of(self, terminal) == SEMICOLON
 
-    cdef bint starts_section(self, int terminal) noexcept:
-        return self.roles[<unsigned char>terminal] >= DATA_SECTION
+    cdef bint starts_section(self, Terminal terminal) noexcept:
+        return role_of(self, terminal) in (DATA_SECTION, PROCESS_SECTION)

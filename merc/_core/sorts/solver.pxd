@@ -1,84 +1,75 @@
-# Infers the sorts of a batch of expressions, and lowers them to terms with explicit coercions.
-#
-# The batch is a list of constraints in postfix order. Going up, each gets its *readings*: the few shapes that it can
-# have, each with the cheapest overload that gives it. Going down, each takes the reading that best fits its place.
-# Neither pass backtracks or recurses, so time is linear in the batch.
+# The data of sort inference. solver.pyx explains the method.
 
+from libcpp.vector cimport vector
+
+from merc._core.parsing.tree cimport NodeList
+from merc._core.sorts.constraints cimport Constraint, Group, Operation, Sort, Term
 from merc._core.sorts.lattice cimport Lattice
-from merc._core.base.memory cimport Ints
 from merc._core.terms.pool cimport Pool
 
-cdef enum:          # payload            operands
-    KNOWN           # a term             -
-    NAME            # a group            -
-    CALL            # a group            the arguments; overloads are ranked
-    INSTANCE        # a group            the arguments; exactly one overload must fit
-    APPLY           # -                  the function, the arguments
-    LIST_OF         # -                  the elements
-    SET_OF          # -                  the elements
-    BAG_OF          # -                  elements and counts in turn
-    ABSTRACT        # a binder's tag     the variables, the body
-    COMPREHEND      # -                  the variable, the body
-    WHERE           # -                  the definitions, a LOCAL for each, the body
-    LOCAL           # its definition     -          (`detail` is a variable with its name)
-    EQUATE          # -                  the left side, the right side
-    COMBINE         # a form's tag       the operands  (`detail` is the form's sort, or a function sort for both)
-    SCOPE           # a binder's tag     the variables, a body that is a form
-    BROKEN          # -                  any; the fault is already reported
+cdef enum Fault:
+    NO_CANDIDATE    # nothing takes these operands
+    MISMATCH        # no candidate fits the expected sort
+    AMBIGUOUS       # several fit equally well
 
-cdef enum:  # faults
-    NO_READING, MISMATCH, AMBIGUOUS
+cdef struct Candidate:          # one way to type an expression
+    Sort shape                  # the sorts that it can then have
+    int cost                    # the widenings that it needs, in the whole expression
+    Term symbol                 # the overload at the top, or NO_TERM
+    Sort[2] binding             # the shapes for S and T, if that overload is polymorphic
+    Sort inner                  # of an APPLY, the function's shape; of an EQUATE, the shape that both sides have
+    bint rests_on_choice        # among the user's overloads, somewhere in the expression; only such ties are faults
+    bint is_tied                # another way gives the same shape at the same cost
 
-cdef struct Reading:
-    int shape
-    int cost        # widenings in the whole subexpression
-    int symbol
-    int[2] binding  # the shapes for the scheme's parameters
-    bint chosen     # depends on a choice among the user's overloads
-    bint tied
+cdef struct Inference:          # what is known about a constraint while it is being solved
+    int first_operand           # in Solver.operands
+    int first_candidate         # in Solver.candidates
+    int candidate_count         # 0 after a fault
+    Sort expected               # by its place; NO_SORT if that says nothing
+    bint is_below_fault         # so ambiguity here is only an echo
 
-cdef struct Constraint:
-    unsigned char operation
-    unsigned char quiet     # below a fault, so its place says nothing
-    int payload
-    int detail
-    int arity
-    int operands            # offset in Solver.operands
-    int readings            # offset in Solver.readings
-    int count               # of readings; 0 after a fault
-    int expected            # the sort of its place
-    int sort                # its own sort, before coercion
-    int symbol
-    int term
+cdef struct Choice:             # the best candidate for a place
+    int candidate               # in Solver.candidates, or NO_FIT
+    int cost                    # with the widening to the place's sort
+    bint is_tied
 
 
 cdef class Solver:
     cdef Pool pool
     cdef Lattice sorts
-    cdef Constraint* constraints
-    cdef Py_ssize_t size, capacity
-    cdef Reading* readings
-    cdef Py_ssize_t reading_count, reading_capacity
-    cdef Ints pending       # constraints that are nobody's operand yet
-    cdef Ints operands
-    cdef Ints groups        # each group is its size, then its symbols
-    cdef Ints scratch
-    cdef readonly list origins
+    cdef vector[Constraint] constraints
+    cdef readonly NodeList origins      # the node of each constraint; only kept for the caller
+    cdef vector[vector[Term]] groups
+    cdef vector[int] first_with_term    # for each term, a constraint or -1; filled by `find`
+    # These are given up once a batch is solved without faults.
+    cdef vector[Inference] inferences   # parallel to `constraints`
+    cdef vector[int] operands
+    cdef vector[Candidate] candidates
     cdef list faults
 
-    cdef int read(self, Constraint* node) except -1
-    cdef bint might_fit(self, Constraint* node) except -1
-    cdef int read_overloads(self, Constraint* node) except -1
-    cdef int read_application(self, Constraint* node) except -1
-    cdef int read_elements(self, Constraint* node) except -1
-    cdef bint read_equation(self, Constraint* node) except -1
-    cdef int read_body(self, Constraint* node) except -1
-    cdef int offer(self, Constraint* node, Reading reading) except -1
-    cdef int offer_function(self, Constraint* node, int first, int sort, Reading reading) except -1
-    cdef int offer_scheme(self, Constraint* node, int position, Reading reading) except -1
-    cdef int best(self, Constraint* node, int sort, int* cost, bint* tied) except -2
-    cdef int settle(self, int index) except -1
-    cdef int pass_down(self, int index, Reading* reading) except -1
-    cdef int build(self, Constraint* node) except -1
-    cdef int build_collection(self, Constraint* node) except -1
-    cdef int coerce(self, int term, int sort) except -1
+    # Append a constraint on the last `arity` ones that are nobody's operand yet. The caller appends its origin.
+    cdef int append(self, Operation operation, int payload, int arity, int detail) except -1
+    cdef int link_operands(self) except -1
+
+    # Bottom-up. Each `infer` gives the constraint `index` its candidates.
+    cdef int infer(self, int index) except -1
+    cdef bint has_faulty_operand(self, int index) noexcept
+    cdef bint might_fit(self, int index) except -1
+    cdef int infer_overloads(self, int index) except -1
+    cdef int infer_application(self, int index) except -1
+    cdef int infer_collection(self, int index) except -1
+    cdef bint infer_equation(self, int index) except -1
+    cdef int infer_from_body(self, int index) except -1
+    cdef int try_function(self, int index, int first_argument, Sort function, Candidate candidate) except -1
+    cdef int try_polymorphic(self, int index, int position, Candidate candidate) except -1
+    cdef int add_candidate(self, int index, Candidate candidate) except -1
+    cdef Choice best(self, int index, Sort expected) except *
+
+    # Top-down
+    cdef int choose(self, int index) except -1
+    cdef Sort own_sort(self, Sort shape, Sort expected) except -2
+    cdef int propagate(self, int index, Candidate* chosen) except -1
+    cdef int expect_arguments(self, int index, int first_argument, Sort function) except -1
+    cdef int fix_definition(self, int index) except -1
+
+    cdef int lower_all(self) except -1

@@ -1,6 +1,7 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, Final
 
+from merc._core.parsing.tree import SyntaxNode
 from merc._core.terms.pool import Pool
 
 KNOWN: Final[int]
@@ -19,16 +20,17 @@ EQUATE: Final[int]
 COMBINE: Final[int]
 SCOPE: Final[int]
 BROKEN: Final[int]
-NO_READING: Final[int]
+NO_CANDIDATE: Final[int]
 MISMATCH: Final[int]
 AMBIGUOUS: Final[int]
+OVERLOADED: Final[tuple[int, ...]]
 
 class Solver:
     def __init__(self, pool: Pool) -> None: ...
     @property
-    def origins(self) -> list[Any]: ...
+    def origins(self) -> Sequence[Any]: ...
     def group(self, symbols: Collection[int]) -> int: ...
-    def add(self, operation: int, payload: int, arity: int, origin: object, detail: int = -1) -> None: ...
+    def add(self, operation: int, payload: int, arity: int, origin: SyntaxNode | None, detail: int = -1) -> None: ...
     def last(self) -> int: ...
     def solve(self) -> list[tuple[int, int, int]]: ...
     def term(self, index: int) -> int: ...

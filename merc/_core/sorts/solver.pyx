@@ -1,42 +1,95 @@
+"""Sort inference with overloading and subsorts.
+
+The problem: in `f(n + 1)`, both `f` and `+` have several overloads, and `1` may be a Pos, Nat, Int or Real. Wanted is
+the choice that needs the fewest widenings, or else the place of the fault. Trying combinations takes exponential time.
+
+The method is the two-pass overload resolution of Ada compilers, with a cost for each candidate. With `n: Nat`,
+`f: Int -> Bool` and `f: Real -> Colour`, in the condition `f(n + 1)`:
+
+1. Bottom-up, each expression gets its *candidates*: the shapes that it can have (see lattice.pxd), each with the
+   cheapest overload that gives it. `n + 1` has Pos at no cost, which stands in for every wider number. `f(n + 1)` has
+   Bool at cost 2, for Pos < Nat < Int, and Colour at cost 3.
+2. Top-down, each expression takes the cheapest candidate that fits the sort *expected* of it, which fixes what is
+   expected of its operands. A condition expects Bool, so `f` is the first overload, and `n + 1` must become an Int.
+
+Without faults, lowering.pyx then makes the terms: `f(Pos2Int(n + 1))`. An expression has few candidates, and no pass
+backtracks or recurses over the expression, so time is linear in the number of constraints.
+"""
+
 cimport cython
-from libc.stdlib cimport free
 
 from merc._core.base.guard cimport poll
+from merc._core.parsing.tree cimport SyntaxNode
+from merc._core.sorts.constraints cimport (
+    ABSTRACT, APPLY, BAG_OF, BROKEN, CALL, COMBINE, COMPREHEND, EQUATE, INSTANCE, KNOWN, LIST_OF, LOCAL, NAME, SCOPE,
+    SET_OF, WHERE, has_overloads, is_collection, operands_an_element,
+)
 from merc._core.sorts.lattice cimport (
     ANY, AT_LEAST, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, HAS_PARAMETER, LIST, NAT, NO_SORT, SET,
     argument_of, arity_of, is_numeric, kind_of, result_of,
 )
-from merc._core.base.memory cimport push, reserve, resize
-from merc._core.terms.pool cimport BUILTIN, CONSTRUCTOR, FORM, LAMBDA, NO_TERM, NUMBER, TUPLE, VALUE, is_small
+from merc._core.sorts.lowering cimport lower
+from merc._core.terms.pool cimport BUILTIN, LAMBDA, NO_TERM
 
 globals().update(
     KNOWN=KNOWN, NAME=NAME, CALL=CALL, INSTANCE=INSTANCE, APPLY=APPLY, LIST_OF=LIST_OF, SET_OF=SET_OF, BAG_OF=BAG_OF,
     ABSTRACT=ABSTRACT, COMPREHEND=COMPREHEND, WHERE=WHERE, LOCAL=LOCAL, EQUATE=EQUATE, COMBINE=COMBINE, SCOPE=SCOPE,
-    BROKEN=BROKEN, NO_READING=NO_READING, MISMATCH=MISMATCH, AMBIGUOUS=AMBIGUOUS,
+    BROKEN=BROKEN, NO_CANDIDATE=NO_CANDIDATE, MISMATCH=MISMATCH, AMBIGUOUS=AMBIGUOUS, OVERLOADED=(NAME, CALL, INSTANCE),
 )
 
 cdef enum:
+    NO_FIT = -1
     INEXACT = 16  # as in mCRL2, an overload whose result is just what its place needs beats one that must be widened
+    POLL_MASK = 0xFFFF
 
 
-cdef inline Constraint* operand(Solver solver, Constraint* node, Py_ssize_t position) noexcept:
-    return solver.constraints + solver.operands.data[node.operands + position]
+cdef inline int operand(Solver solver, int index, int position) noexcept:
+    return solver.operands[solver.inferences[index].first_operand + position]
 
 
-cdef inline bint has_faulty_operand(Solver solver, Constraint* node) noexcept:
-    cdef int i
-    for i in range(node.arity):
-        if operand(solver, node, i).count == 0:
-            return True
-    return False
+cdef inline int last_operand(Solver solver, int index) noexcept:
+    return operand(solver, index, solver.constraints[index].arity - 1)
 
 
-cdef inline Reading plain(int shape, int cost=0, bint chosen=False) noexcept:
-    cdef Reading reading
-    reading.shape, reading.cost, reading.chosen = shape, cost, chosen
-    reading.symbol, reading.tied = NO_TERM, False
-    reading.binding[0] = reading.binding[1] = ANY
-    return reading
+cdef inline int candidate_count(Solver solver, int index) noexcept:
+    return solver.inferences[index].candidate_count
+
+
+cdef inline Candidate* candidate_at(Solver solver, int index, int number) noexcept:
+    # Valid until the next candidate is added.
+    return &solver.candidates[solver.inferences[index].first_candidate + number]
+
+
+cdef inline void expect(Solver solver, int index, Sort sort) noexcept:
+    solver.inferences[index].expected = sort
+
+
+cdef inline bint takes(Lattice sorts, Sort sort, int count) noexcept:
+    return kind_of(sorts, sort) == FUNCTION and arity_of(sorts, sort) == count
+
+
+cdef inline bint is_polymorphic(Lattice sorts, Sort sort) noexcept:
+    return sorts.flags.data[sort] & HAS_PARAMETER
+
+
+cdef inline Candidate new_candidate(Sort shape, int cost=0, bint rests_on_choice=False) noexcept:
+    cdef Candidate candidate
+    candidate.shape, candidate.cost, candidate.rests_on_choice = shape, cost, rests_on_choice
+    candidate.symbol, candidate.is_tied = NO_TERM, False
+    candidate.binding[0] = candidate.binding[1] = candidate.inner = ANY
+    return candidate
+
+
+cdef inline int poll_now_and_then(int index) except -1:
+    return poll() if index & POLL_MASK == POLL_MASK else 0
+
+
+cdef inline int add_new(vector[Sort]& shapes, Sort shape) except -1:
+    for known in shapes:
+        if known == shape:
+            return 0
+    shapes.push_back(shape)
+    return 0
 
 
 @cython.final
@@ -44,451 +97,460 @@ cdef class Solver:
     def __cinit__(self, Pool pool):
         self.pool = pool
         self.sorts = pool.sorts
-        self.origins = []
-        self.faults = []
-
-    def __dealloc__(self):
-        free(self.constraints)
-        free(self.readings)
+        self.origins = NodeList()
 
     def group(self, symbols):
         """Register the overloads of a name."""
-        cdef Py_ssize_t start = self.groups.size
-        push(&self.groups, len(symbols))
-        for symbol in symbols:
-            push(&self.groups, symbol)
-        return start
+        self.groups.push_back(symbols)
+        return self.groups.size() - 1
 
-    def add(self, int operation, int payload, int arity, origin, int detail=-1):
-        """Append a constraint on the last `arity` pending ones. `origin` is only kept for the caller."""
-        cdef Py_ssize_t i
-        reserve(&self.constraints, &self.capacity, self.size + 1, sizeof(Constraint))
-        self.constraints[self.size] = Constraint(
-            operation, False, payload, detail, arity, self.operands.size, 0, 0, NO_SORT, NO_SORT, NO_TERM, NO_TERM
-        )
-        self.pending.size -= arity
-        for i in range(arity):
-            push(&self.operands, self.pending.data[self.pending.size + i])
-        push(&self.pending, self.size)
-        self.origins.append(origin)
-        self.size += 1
+    def add(self, int operation, int payload, int arity, SyntaxNode origin, int detail=-1):
+        self.append(<Operation>operation, payload, arity, detail)
+        self.origins.append_node(origin)
+
+    cdef int append(self, Operation operation, int payload, int arity, int detail) except -1:
+        self.constraints.push_back(Constraint(operation, payload, detail, arity, NO_SORT, NO_TERM, NO_TERM))
+        return poll_now_and_then(self.constraints.size())
 
     def last(self):
-        return self.size - 1
+        return <int>self.constraints.size() - 1
 
     def solve(self):
         """The faults as (constraint, kind, sort). If there are none, every constraint has its term."""
-        cdef Py_ssize_t index
-        cdef bint whole = True
-        for index in range(self.size):
-            self.read(self.constraints + index)
-            if index & 0xFFFF == 0:
-                poll()
-        for index in reversed(range(self.size)):
-            self.settle(index)
-            whole = whole and self.constraints[index].count
-            if index & 0xFFFF == 0:
-                poll()
-        for index in range(self.size if whole and not self.faults else 0):
-            self.constraints[index].term = self.build(self.constraints + index)
-            if index & 0xFFFF == 0:
-                poll()
+        cdef int index, count = self.constraints.size()
+        cdef bint all_are_typed = True
+        self.faults = []
+        self.link_operands()
+        self.candidates.reserve(2 * <size_t>count)  # moving them would for a moment take twice the memory
+        for index in range(count):
+            self.infer(index)
+            poll_now_and_then(index)
+        for index in reversed(range(count)):
+            self.choose(index)
+            all_are_typed &= candidate_count(self, index) > 0
+            poll_now_and_then(index)
+        if all_are_typed and not self.faults:
+            self.candidates.clear()
+            self.candidates.shrink_to_fit()
+            self.lower_all()
+            self.inferences.clear()
+            self.inferences.shrink_to_fit()
+            self.operands.clear()
+            self.operands.shrink_to_fit()
         return self.faults
+
+    cdef int link_operands(self) except -1:
+        cdef vector[int] unclaimed
+        cdef size_t index, position, first
+        self.inferences.clear()
+        self.inferences.reserve(self.constraints.size())
+        self.operands.reserve(self.constraints.size())
+        for index in range(self.constraints.size()):
+            self.inferences.push_back(Inference(self.operands.size(), 0, 0, NO_SORT, False))
+            first = unclaimed.size() - self.constraints[index].arity
+            for position in range(first, unclaimed.size()):
+                self.operands.push_back(unclaimed[position])
+            unclaimed.resize(first)
+            unclaimed.push_back(index)
+        return 0
+
+    cdef int lower_all(self) except -1:
+        cdef vector[Term] terms
+        cdef Constraint* node
+        cdef int index, position
+        for index in range(<int>self.constraints.size()):
+            node = &self.constraints[index]
+            terms.clear()
+            for position in range(node.arity):
+                terms.push_back(self.constraints[operand(self, index, position)].term)
+            node.term = lower(self.pool, node, terms.data(), self.inferences[index].expected)
+            poll_now_and_then(index)
+        return 0
+
+    # The answers
 
     def term(self, int index):
         return self.constraints[index].term
 
-    def find(self, int term):
+    def find(self, Term term):
         """The first constraint that was lowered to `term`, or -1."""
-        cdef Py_ssize_t index
-        for index in range(self.size):
-            if self.constraints[index].term == term:
-                return index
-        return -1
+        cdef int index
+        cdef Term lowered
+        if self.first_with_term.empty():
+            for index in reversed(range(<int>self.constraints.size())):
+                lowered = self.constraints[index].term
+                if lowered >= <int>self.first_with_term.size():
+                    self.first_with_term.resize(lowered + 1, -1)
+                if lowered != NO_TERM:
+                    self.first_with_term[lowered] = index
+        return self.first_with_term[term] if 0 <= term < <int>self.first_with_term.size() else -1
 
     def describe(self, int index):
         """A constraint's operation, payload, detail, sort and chosen symbol."""
-        cdef Constraint* node = self.constraints + index
-        return node.operation, node.payload, node.detail, node.sort, node.symbol
+        cdef Constraint* node = &self.constraints[index]
+        return <int>node.operation, node.payload, node.detail, node.sort, node.symbol
+
+    def members(self, Group group):
+        return self.groups[group]
 
     def operands_of(self, int index):
-        cdef Constraint* node = self.constraints + index
-        return [self.operands.data[node.operands + i] for i in range(node.arity)]
+        if self.inferences.empty():
+            self.link_operands()
+        return [operand(self, index, position) for position in range(self.constraints[index].arity)]
 
-    def members(self, int group):
-        return [self.groups.data[group + 1 + i] for i in range(self.groups.data[group])]
+    # For explaining faults; without any, the candidates are gone
 
     def shapes(self, int index):
-        cdef Constraint* node = self.constraints + index
-        return [self.readings[node.readings + i].shape for i in range(node.count)]
+        if self.candidates.empty():
+            return []
+        return [candidate_at(self, index, number).shape for number in range(candidate_count(self, index))]
 
-    def fits(self, int index, int shape):
+    def fits(self, int index, Sort shape):
         """Whether a constraint can stand at a place of that shape. A faulty one gets the benefit of the doubt."""
-        cdef Constraint* node = self.constraints + index
-        cdef int cost
-        cdef bint tied
-        return node.count == 0 or self.best(node, shape, &cost, &tied) >= 0
+        return not self.shapes(index) or self.best(index, shape).candidate != NO_FIT
 
-    # Going up
+    # Bottom-up
 
-    cdef int read(self, Constraint* node) except -1:
-        cdef int i, shape, cost, operation = node.operation
-        cdef bint tied
-        node.readings = self.reading_count
+    cdef int infer(self, int index) except -1:
+        cdef Constraint* node = &self.constraints[index]
+        cdef Operation operation = node.operation
+        cdef int found
+        self.inferences[index].first_candidate = self.candidates.size()
+        # These have their sort whatever their operands are.
         if operation == KNOWN:
-            return self.offer(node, plain(self.pool.nodes[node.payload].sort))
+            return self.add_candidate(index, new_candidate(self.pool.nodes[node.payload].sort))
+        if operation == COMBINE and kind_of(self.sorts, node.detail) == FUNCTION:
+            return self.add_candidate(index, new_candidate(result_of(self.sorts, node.detail)))
         if operation == COMBINE:
-            shape = result_of(self.sorts, node.detail) if kind_of(self.sorts, node.detail) == FUNCTION else node.detail
-            return self.offer(node, plain(shape))
-        if operation == LOCAL:
-            i = self.best(self.constraints + node.payload, ANY, &cost, &tied)
-            return 0 if i < 0 else self.offer(node, plain(self.sorts.fill(self.readings[i].shape, NULL, ANY)))
+            return self.add_candidate(index, new_candidate(node.detail))
         if operation == ABSTRACT and node.payload != LAMBDA:
-            return self.offer(node, plain(BOOL))
+            return self.add_candidate(index, new_candidate(BOOL))
+        if operation == LOCAL:
+            found = self.best(node.payload, ANY).candidate
+            if found != NO_FIT:
+                self.add_candidate(index, new_candidate(self.sorts.fill(self.candidates[found].shape, NULL, ANY)))
+            return 0
         if operation == BROKEN:
             return 0
-        if has_faulty_operand(self, node):
-            if operation > INSTANCE or self.might_fit(node):
-                return 0
-        elif operation <= INSTANCE:
-            self.read_overloads(node)
+
+        if self.has_faulty_operand(index):
+            if not has_overloads(operation) or self.might_fit(index):
+                return 0  # a fault here would only be an echo
+        elif has_overloads(operation):
+            self.infer_overloads(index)
         elif operation == APPLY:
-            self.read_application(node)
-        elif operation <= BAG_OF:
-            self.read_elements(node)
+            self.infer_application(index)
+        elif is_collection(operation):
+            self.infer_collection(index)
         elif operation == EQUATE:
-            if not self.read_equation(node):
+            if not self.infer_equation(index):
                 return 0
         else:
-            self.read_body(node)
-        if node.count == 0:
-            self.faults.append((node - self.constraints, NO_READING, NO_SORT))
+            self.infer_from_body(index)
+        if candidate_count(self, index) == 0:
+            self.faults.append((index, NO_CANDIDATE, NO_SORT))
         return 0
 
-    cdef bint might_fit(self, Constraint* node) except -1:
-        """Whether an overload could fit once the faulty arguments are mended."""
-        cdef int i, symbol, sort, shape
-        cdef int[2] unbound = [ANY, ANY]
-        for symbol in self.members(node.payload):
-            sort = self.pool.nodes[symbol].sort
-            if kind_of(self.sorts, sort) == FUNCTION and arity_of(self.sorts, sort) == node.arity:
-                for i in range(node.arity):
-                    shape = self.sorts.instantiate(argument_of(self.sorts, sort, i), unbound)
-                    if not self.fits(self.operands.data[node.operands + i], shape):
-                        break
-                else:
-                    return True
+    cdef bint has_faulty_operand(self, int index) noexcept:
+        cdef int position
+        for position in range(self.constraints[index].arity):
+            if candidate_count(self, operand(self, index, position)) == 0:
+                return True
         return False
 
-    cdef int read_overloads(self, Constraint* node) except -1:
-        cdef int i, sort
+    cdef bint might_fit(self, int index) except -1:
+        """Whether an overload could fit once the faulty arguments are mended."""
+        cdef Constraint* node = &self.constraints[index]
+        cdef int position
+        cdef Sort sort, shape
+        cdef Sort[2] unbound = [ANY, ANY]
+        for symbol in self.groups[node.payload]:
+            sort = self.pool.nodes[symbol].sort
+            if not takes(self.sorts, sort, node.arity):
+                continue
+            for position in range(node.arity):
+                shape = self.sorts.instantiate(argument_of(self.sorts, sort, position), unbound)
+                if not self.fits(operand(self, index, position), shape):
+                    break
+            else:
+                return True
+        return False
+
+    cdef int infer_overloads(self, int index) except -1:
+        cdef Constraint* node = &self.constraints[index]
+        cdef Candidate candidate
+        cdef Sort sort
         cdef bint is_function
-        cdef Reading reading
-        for i in range(self.groups.data[node.payload]):
-            reading = plain(ANY)
-            reading.symbol = self.groups.data[node.payload + 1 + i]
-            sort = self.pool.nodes[reading.symbol].sort
-            is_function = kind_of(self.sorts, sort) == FUNCTION
+        cdef int number
+        for symbol in self.groups[node.payload]:
+            candidate = new_candidate(ANY)
+            candidate.symbol = symbol
+            sort = self.pool.nodes[symbol].sort
             if node.arity == 0:
+                is_function = kind_of(self.sorts, sort) == FUNCTION
                 if node.operation == NAME or not is_function:
-                    reading.shape = self.sorts.instantiate(sort, reading.binding)
-                    reading.cost = is_function  # a bare name is rather a constant
-                    self.offer(node, reading)
-            elif is_function and arity_of(self.sorts, sort) == node.arity:
-                if self.sorts.flags.data[sort] & HAS_PARAMETER:
-                    self.offer_scheme(node, 0, reading)
+                    candidate.shape = self.sorts.instantiate(sort, candidate.binding)
+                    candidate.cost = 1 if is_function else 0  # a bare name is rather a constant
+                    self.add_candidate(index, candidate)
+            elif takes(self.sorts, sort, node.arity):
+                if is_polymorphic(self.sorts, sort):
+                    self.try_polymorphic(index, 0, candidate)
                 else:
-                    self.offer_function(node, 0, sort, reading)
-        if node.count > 1 and not self.pool.nodes[self.readings[node.readings].symbol].flags & BUILTIN:
-            for i in range(node.count):
-                self.readings[node.readings + i].chosen = True
+                    self.try_function(index, 0, sort, candidate)
+        if candidate_count(self, index) > 1 and not self.pool.nodes[candidate_at(self, index, 0).symbol].flags & BUILTIN:
+            for number in range(candidate_count(self, index)):
+                candidate_at(self, index, number).rests_on_choice = True
         return 0
 
-    cdef int read_application(self, Constraint* node) except -1:
-        cdef Constraint* function = operand(self, node, 0)
-        cdef Reading head, reading
-        cdef int i
-        for i in range(function.count):
-            head = self.readings[function.readings + i]
-            if kind_of(self.sorts, head.shape) == FUNCTION and arity_of(self.sorts, head.shape) == node.arity - 1:
-                reading = plain(ANY, head.cost, head.chosen)
-                reading.binding[0] = head.shape
-                self.offer_function(node, 1, head.shape, reading)
+    cdef int infer_application(self, int index) except -1:
+        cdef int number, function = operand(self, index, 0)
+        cdef Candidate head, candidate
+        for number in range(candidate_count(self, function)):
+            head = candidate_at(self, function, number)[0]
+            if takes(self.sorts, head.shape, self.constraints[index].arity - 1):
+                candidate = new_candidate(ANY, head.cost, head.rests_on_choice)
+                candidate.inner = head.shape
+                self.try_function(index, 1, head.shape, candidate)
         return 0
 
-    cdef int read_elements(self, Constraint* node) except -1:
-        cdef int kind = LIST if node.operation == LIST_OF else FSET if node.operation == SET_OF else FBAG
-        cdef int i, j, shape, found, cost, stride = 2 if kind == FBAG else 1
-        cdef bint tied
-        cdef Constraint* element
-        cdef Reading reading
-        cdef list shapes = [ANY], joined
-        for i in range(0, node.arity, stride):
-            element = operand(self, node, i)
-            joined = []
-            for common in shapes:
-                for j in range(element.count):
-                    shape = self.sorts.unify(common, self.sorts.at_least(self.readings[element.readings + j].shape))
-                    if shape != NO_SORT and shape not in joined:
-                        joined.append(shape)
-            shapes = joined
-        for shape in shapes:
-            reading = plain(self.sorts.container(kind, shape))
-            for i in range(0, node.arity, stride):
-                found = self.best(operand(self, node, i), shape, &cost, &tied)
-                reading.cost += cost
-                reading.chosen |= found >= 0 and self.readings[found].chosen
-            self.offer(node, reading)
+    cdef int infer_collection(self, int index) except -1:
+        """One candidate for each shape that all elements can be widened to."""
+        cdef Operation operation = self.constraints[index].operation
+        cdef int kind = LIST if operation == LIST_OF else FSET if operation == SET_OF else FBAG
+        cdef int width = operands_an_element(operation), length = self.constraints[index].arity // width
+        cdef int position, number, element
+        cdef Sort shape, joined
+        cdef vector[Sort] common, narrowed
+        cdef Candidate candidate
+        cdef Choice choice
+        common.push_back(ANY)
+        for position in range(length):
+            element = operand(self, index, position * width)
+            narrowed.clear()
+            for shape in common:
+                for number in range(candidate_count(self, element)):
+                    joined = self.sorts.unify(shape, self.sorts.at_least(candidate_at(self, element, number).shape))
+                    if joined != NO_SORT:
+                        add_new(narrowed, joined)
+            common.swap(narrowed)
+        for shape in common:
+            candidate = new_candidate(self.sorts.container(kind, shape))
+            for position in range(length):
+                choice = self.best(operand(self, index, position * width), shape)
+                if choice.candidate != NO_FIT:
+                    candidate.cost += choice.cost
+                    candidate.rests_on_choice |= self.candidates[choice.candidate].rests_on_choice
+            self.add_candidate(index, candidate)
         return 0
 
-    cdef bint read_equation(self, Constraint* node) except -1:
+    cdef bint infer_equation(self, int index) except -1:
         """The left side alone says which of the user's overloads is defined. False if it does not."""
-        cdef Constraint* left = operand(self, node, 0)
-        cdef Constraint* right = operand(self, node, 1)
-        cdef Reading defined, value, reading
-        cdef int i, j, cost
-        cdef bint tied = False
-        cdef int alone = self.best(left, ANY, &cost, &tied)
-        if tied:
-            self.faults.append((left - self.constraints, AMBIGUOUS, ANY))
+        cdef int left = operand(self, index, 0), right = operand(self, index, 1), left_number, right_number
+        cdef Candidate defined, value, candidate
+        cdef Choice alone = self.best(left, ANY)
+        if alone.is_tied:
+            self.faults.append((left, AMBIGUOUS, ANY))
             return False
-        if self.readings[alone].chosen:
-            left.readings, left.count = alone, 1
-        for i in range(right.count):
-            for j in range(left.count):
-                defined, value = self.readings[left.readings + j], self.readings[right.readings + i]
-                reading = plain(FORMULA, defined.cost + value.cost, value.chosen)
-                reading.binding[0] = self.sorts.unify(defined.shape, self.sorts.at_least(value.shape))
-                if reading.binding[0] != NO_SORT:
-                    reading.cost += self.sorts.distance(value.shape, reading.binding[0])
-                    self.offer(node, reading)
+        if self.candidates[alone.candidate].rests_on_choice:
+            self.inferences[left].first_candidate = alone.candidate
+            self.inferences[left].candidate_count = 1
+        for right_number in range(candidate_count(self, right)):
+            for left_number in range(candidate_count(self, left)):
+                defined = candidate_at(self, left, left_number)[0]
+                value = candidate_at(self, right, right_number)[0]
+                candidate = new_candidate(FORMULA, defined.cost + value.cost, value.rests_on_choice)
+                candidate.inner = self.sorts.unify(defined.shape, self.sorts.at_least(value.shape))
+                if candidate.inner != NO_SORT:
+                    candidate.cost += self.sorts.distance(value.shape, candidate.inner)
+                    self.add_candidate(index, candidate)
         return True
 
-    cdef int read_body(self, Constraint* node) except -1:
-        """Of a lambda, a comprehension, a `whr` or a scope, whose last operand gives the sort."""
-        cdef Constraint* last = operand(self, node, node.arity - 1)
-        cdef Reading body, reading
-        cdef int i, j, element
-        for i in range(last.count):
-            body = self.readings[last.readings + i]
-            reading = plain(body.shape, body.cost, body.chosen)
+    cdef int infer_from_body(self, int index) except -1:
+        """For a lambda, a comprehension, a `whr` or a scope, whose last operand gives the sort."""
+        cdef Constraint* node = &self.constraints[index]
+        cdef int number, position, body = last_operand(self, index)
+        cdef Candidate inside, candidate
+        cdef Sort element
+        for number in range(candidate_count(self, body)):
+            inside = candidate_at(self, body, number)[0]
+            candidate = new_candidate(inside.shape, inside.cost, inside.rests_on_choice)
             if node.operation == ABSTRACT:
-                domain = [self.readings[operand(self, node, j).readings].shape for j in range(node.arity - 1)]
-                reading.shape = self.sorts.function(domain, self.sorts.at_least(body.shape))
+                domain = []
+                for position in range(node.arity - 1):
+                    domain.append(candidate_at(self, operand(self, index, position), 0).shape)
+                candidate.shape = self.sorts.function(domain, self.sorts.at_least(inside.shape))
             elif node.operation == COMPREHEND:
-                if body.shape != BOOL and self.sorts.distance(body.shape, NAT) < 0:
+                if inside.shape != BOOL and self.sorts.distance(inside.shape, NAT) < 0:
                     continue
-                element = self.readings[operand(self, node, 0).readings].shape
-                reading.shape = self.sorts.container(SET if body.shape == BOOL else BAG, element)
-            self.offer(node, reading)
+                element = candidate_at(self, operand(self, index, 0), 0).shape
+                candidate.shape = self.sorts.container(SET if inside.shape == BOOL else BAG, element)
+            self.add_candidate(index, candidate)
         return 0
 
-    cdef int offer(self, Constraint* node, Reading reading) except -1:
-        """Keep a reading unless one that is no dearer can stand in for it."""
-        cdef Reading* known
-        cdef int i
-        cdef bint builtin = reading.symbol != NO_TERM and self.pool.nodes[reading.symbol].flags & BUILTIN
-        if kind_of(self.sorts, reading.shape) == AT_LEAST:
-            reading.shape = argument_of(self.sorts, reading.shape, 0)
-        for i in range(node.count):
-            known = self.readings + node.readings + i
-            if known.shape == reading.shape:
-                if reading.cost < known.cost and node.operation != INSTANCE:
-                    known[0] = reading
-                elif reading.cost == known.cost or node.operation == INSTANCE:
-                    known.tied |= known.chosen or reading.chosen or (reading.symbol != NO_TERM and not builtin)
+    cdef int try_function(self, int index, int first_argument, Sort function, Candidate candidate) except -1:
+        """Add the candidate if the operands from `first_argument` on fit the domain of `function`."""
+        cdef int position
+        cdef Choice choice
+        for position in range(first_argument, self.constraints[index].arity):
+            choice = self.best(operand(self, index, position), argument_of(self.sorts, function, position - first_argument))
+            if choice.candidate == NO_FIT:
                 return 0
-            if builtin and is_numeric(known.shape) and is_numeric(reading.shape):
-                if known.shape < reading.shape and known.cost <= reading.cost:
-                    return 0
-                if reading.shape < known.shape and reading.cost <= known.cost and node.count == 1:
-                    known[0] = reading
-                    return 0
-        reserve(&self.readings, &self.reading_capacity, self.reading_count + 1, sizeof(Reading))
-        self.readings[self.reading_count] = reading
-        self.reading_count += 1
-        node.count += 1
-        return 0
+            candidate.cost += choice.cost
+            candidate.rests_on_choice |= self.candidates[choice.candidate].rests_on_choice
+        candidate.shape = result_of(self.sorts, function)
+        return self.add_candidate(index, candidate)
 
-    cdef int offer_function(self, Constraint* node, int first, int sort, Reading reading) except -1:
-        cdef int i, found, cost
-        cdef bint tied
-        for i in range(first, node.arity):
-            found = self.best(operand(self, node, i), argument_of(self.sorts, sort, i - first), &cost, &tied)
-            if found < 0:
-                return 0
-            reading.cost += cost
-            reading.chosen |= self.readings[found].chosen
-        reading.shape = result_of(self.sorts, sort)
-        return self.offer(node, reading)
-
-    cdef int offer_scheme(self, Constraint* node, int position, Reading reading) except -1:
-        """Try every reading of the arguments from `position` on. Schemes have at most three."""
-        cdef int i, shape, scheme = self.pool.nodes[reading.symbol].sort
-        cdef Constraint* argument
-        cdef Reading narrowed
-        if position == node.arity:
-            return self.offer_function(node, 0, self.sorts.instantiate(scheme, reading.binding), reading)
-        argument = operand(self, node, position)
-        for i in range(argument.count):
-            narrowed = reading
-            shape = self.sorts.at_least(self.readings[argument.readings + i].shape)
+    cdef int try_polymorphic(self, int index, int position, Candidate candidate) except -1:
+        """Bind S and T by every candidate of the arguments from `position` on. No built-in has more than three."""
+        cdef Sort shape, scheme = self.pool.nodes[candidate.symbol].sort
+        cdef int number, argument
+        cdef Candidate narrowed
+        if position == self.constraints[index].arity:
+            return self.try_function(index, 0, self.sorts.instantiate(scheme, candidate.binding), candidate)
+        argument = operand(self, index, position)
+        for number in range(candidate_count(self, argument)):
+            narrowed = candidate
+            shape = self.sorts.at_least(candidate_at(self, argument, number).shape)
             if self.sorts.match(argument_of(self.sorts, scheme, position), shape, narrowed.binding):
-                self.offer_scheme(node, position + 1, narrowed)
+                self.try_polymorphic(index, position + 1, narrowed)
         return 0
 
-    cdef int best(self, Constraint* node, int sort, int* cost, bint* tied) except -2:
-        """The cheapest reading at a place of the shape `sort`, or -1."""
-        cdef int i, total, found = -1
-        cdef Reading* reading
-        cost[0] = 0
-        for i in range(node.readings, node.readings + node.count):
-            reading = self.readings + i
-            total = self.sorts.distance(reading.shape, sort)
-            if total < 0:
+    cdef int add_candidate(self, int index, Candidate candidate) except -1:
+        """Keep a candidate unless one that is no dearer can stand in for it."""
+        cdef Candidate* known
+        cdef int number, count = candidate_count(self, index)
+        cdef bint is_ranked = self.constraints[index].operation != INSTANCE
+        cdef bint is_builtin = candidate.symbol != NO_TERM and self.pool.nodes[candidate.symbol].flags & BUILTIN
+        cdef bint is_users = candidate.symbol != NO_TERM and not is_builtin
+        if kind_of(self.sorts, candidate.shape) == AT_LEAST:
+            candidate.shape = argument_of(self.sorts, candidate.shape, 0)
+        for number in range(count):
+            known = candidate_at(self, index, number)
+            if known.shape == candidate.shape:
+                if is_ranked and candidate.cost < known.cost:
+                    known[0] = candidate
+                elif not is_ranked or candidate.cost == known.cost:
+                    known.is_tied |= known.rests_on_choice or candidate.rests_on_choice or is_users
+                return 0
+            # The overloads of a built-in agree on numbers, so a narrower result can stand in for a wider one.
+            if is_builtin and is_numeric(known.shape) and is_numeric(candidate.shape):
+                if known.shape < candidate.shape and known.cost <= candidate.cost:
+                    return 0
+                if candidate.shape < known.shape and candidate.cost <= known.cost and count == 1:
+                    known[0] = candidate
+                    return 0
+        self.candidates.push_back(candidate)
+        self.inferences[index].candidate_count += 1
+        return 0
+
+    cdef Choice best(self, int index, Sort expected) except *:
+        cdef Choice choice = Choice(NO_FIT, 0, False)
+        cdef int number, widenings, cost, count = candidate_count(self, index)
+        cdef Candidate* candidate
+        for number in range(count):
+            candidate = candidate_at(self, index, number)
+            widenings = self.sorts.distance(candidate.shape, expected)
+            if widenings < 0:
                 continue
-            if total and reading.chosen and node.count > 1:
-                total += INEXACT
-            total += reading.cost
-            if found < 0 or total < cost[0]:
-                found, cost[0], tied[0] = i, total, reading.tied
-            elif total == cost[0]:
-                tied[0] |= reading.chosen or self.readings[found].chosen
-        return found
+            cost = candidate.cost + widenings
+            if widenings and candidate.rests_on_choice and count > 1:
+                cost += INEXACT
+            if choice.candidate == NO_FIT or cost < choice.cost:
+                choice = Choice(self.inferences[index].first_candidate + number, cost, candidate.is_tied)
+            elif cost == choice.cost:
+                choice.is_tied |= candidate.rests_on_choice or self.candidates[choice.candidate].rests_on_choice
+        return choice
 
-    # Going down
+    # Top-down
 
-    cdef int settle(self, int index) except -1:
-        cdef Constraint* node = self.constraints + index
-        cdef int i, shape, cost, place = ANY if node.expected == NO_SORT else node.expected
-        cdef bint tied = False
-        cdef int found = self.best(node, place, &cost, &tied)
-        if found < 0 and node.count:
-            self.faults.append((index, MISMATCH, place))
-            node.quiet, place = True, ANY
-            found = self.best(node, place, &cost, &tied)
-        if tied and not node.quiet:
-            self.faults.append((index, AMBIGUOUS, place))
-            node.quiet = True
-        if node.operation != COMBINE and node.operation != SCOPE:
-            for i in range(node.arity):
-                operand(self, node, i).quiet = node.quiet or found < 0
-        if found < 0:
+    cdef int choose(self, int index) except -1:
+        """Take the best candidate. After a mismatch take any, so that faults further down are found too."""
+        cdef Constraint* node = &self.constraints[index]
+        cdef Inference* inference = &self.inferences[index]
+        cdef Sort expected = ANY if inference.expected == NO_SORT else inference.expected
+        cdef Choice choice = self.best(index, expected)
+        cdef bint is_faulty = inference.is_below_fault
+        cdef int position
+        if choice.candidate == NO_FIT and inference.candidate_count:
+            self.faults.append((index, MISMATCH, expected))
+            is_faulty, expected = True, ANY
+            choice = self.best(index, expected)
+        if choice.is_tied and not is_faulty:
+            self.faults.append((index, AMBIGUOUS, expected))
+            is_faulty = True
+        is_form = node.operation == COMBINE or node.operation == SCOPE  # whose operands are independent
+        if (is_faulty or choice.candidate == NO_FIT) and not is_form:
+            for position in range(node.arity):
+                self.inferences[operand(self, index, position)].is_below_fault = True
+        if choice.candidate == NO_FIT:
             return 0
-        shape = self.readings[found].shape
-        if place == ANY:
-            node.sort = self.sorts.least(shape)
-        elif is_numeric(shape):
-            node.sort = shape
-        elif shape != ANY and kind_of(self.sorts, shape) != kind_of(self.sorts, place):
-            node.sort = self.sorts.container(kind_of(self.sorts, shape), argument_of(self.sorts, place, 0))
-        else:
-            node.sort = place
-        return self.pass_down(index, self.readings + found)
+        node.sort = self.own_sort(self.candidates[choice.candidate].shape, expected)
+        return self.propagate(index, &self.candidates[choice.candidate])
 
-    cdef int pass_down(self, int index, Reading* reading) except -1:
-        """Tell the operands which sorts their places need."""
-        cdef Constraint* node = self.constraints + index
-        cdef Constraint* last = operand(self, node, node.arity - 1) if node.arity else NULL
-        cdef Constraint* definition
-        cdef int i, scheme, first = 0, function = NO_SORT, operation = node.operation
-        if NAME <= operation <= INSTANCE:
-            node.symbol = reading.symbol
-            function = scheme = self.pool.nodes[node.symbol].sort
-            if self.sorts.flags.data[scheme] & HAS_PARAMETER:
-                if not self.sorts.match(result_of(self.sorts, scheme) if last else scheme, node.sort, reading.binding):
+    cdef Sort own_sort(self, Sort shape, Sort expected) except -2:
+        """The sort that an expression of `shape` has before it is widened to `expected`."""
+        if expected == ANY:
+            return self.sorts.least(shape)
+        if is_numeric(shape):
+            return shape
+        if shape != ANY and kind_of(self.sorts, shape) != kind_of(self.sorts, expected):  # FSet for Set, FBag for Bag
+            return self.sorts.container(kind_of(self.sorts, shape), argument_of(self.sorts, expected, 0))
+        return expected
+
+    cdef int propagate(self, int index, Candidate* chosen) except -1:
+        """Tell the operands which sorts are expected of them."""
+        cdef Constraint* node = &self.constraints[index]
+        cdef Operation operation = node.operation
+        cdef Sort sort, element
+        cdef int position
+        if has_overloads(operation):
+            node.symbol = chosen.symbol
+            sort = self.pool.nodes[node.symbol].sort
+            if is_polymorphic(self.sorts, sort):
+                if not self.sorts.match(result_of(self.sorts, sort) if node.arity else sort, node.sort, chosen.binding):
                     self.faults.append((index, MISMATCH, node.sort))
                     return 0
-                function = self.sorts.least(self.sorts.instantiate(scheme, reading.binding))
-                node.symbol = self.pool.instance(node.symbol, function)
+                sort = self.sorts.least(self.sorts.instantiate(sort, chosen.binding))
+                node.symbol = self.pool.instance(node.symbol, sort)
+            self.expect_arguments(index, 0, sort)
         elif operation == APPLY:
-            first = 1
-            function = self.sorts.least(self.sorts.function(self.sorts.domain(reading.binding[0]), node.sort))
-            operand(self, node, 0).expected = function
-        elif LIST_OF <= operation <= BAG_OF:
-            for i in range(node.arity):
-                operand(self, node, i).expected = (
-                    NAT if operation == BAG_OF and i % 2 else argument_of(self.sorts, node.sort, 0)
-                )
+            sort = self.sorts.least(self.sorts.function(self.sorts.domain(chosen.inner), node.sort))
+            expect(self, operand(self, index, 0), sort)
+            self.expect_arguments(index, 1, sort)
+        elif is_collection(operation):
+            element = argument_of(self.sorts, node.sort, 0)
+            for position in range(node.arity):
+                expect(self, operand(self, index, position), NAT if operation == BAG_OF and position % 2 else element)
         elif operation == ABSTRACT:
-            last.expected = result_of(self.sorts, node.sort) if node.payload == LAMBDA else BOOL
+            expect(self, last_operand(self, index), result_of(self.sorts, node.sort) if node.payload == LAMBDA else BOOL)
         elif operation == COMPREHEND:
-            last.expected = BOOL if kind_of(self.sorts, node.sort) == SET else NAT
+            expect(self, last_operand(self, index), BOOL if kind_of(self.sorts, node.sort) == SET else NAT)
         elif operation == WHERE:
-            last.expected = node.sort
+            expect(self, last_operand(self, index), node.sort)
         elif operation == LOCAL:
-            # The last use of a definition such as `x = []` fixes its sort.
-            definition = self.constraints + node.payload
-            if definition.expected == NO_SORT:
-                definition.expected = node.sort
-            elif node.expected == NO_SORT:
-                node.sort = definition.expected
-            elif definition.expected != node.sort:
-                self.faults.append((index, AMBIGUOUS, node.sort))
+            self.fix_definition(index)
         elif operation == EQUATE:
-            operand(self, node, 0).expected = last.expected = self.sorts.least(reading.binding[0])
+            sort = self.sorts.least(chosen.inner)
+            expect(self, operand(self, index, 0), sort)
+            expect(self, operand(self, index, 1), sort)
         elif operation == COMBINE and kind_of(self.sorts, node.detail) == FUNCTION:
-            function = node.detail
-        for i in range(first, node.arity if function != NO_SORT else 0):
-            operand(self, node, i).expected = argument_of(self.sorts, function, i - first)
+            self.expect_arguments(index, 0, node.detail)
         return 0
 
-    # Lowering
+    cdef int expect_arguments(self, int index, int first_argument, Sort function) except -1:
+        cdef int position
+        for position in range(first_argument, self.constraints[index].arity):
+            expect(self, operand(self, index, position), argument_of(self.sorts, function, position - first_argument))
+        return 0
 
-    cdef int build(self, Constraint* node) except -1:
-        cdef int i, term, count = node.arity, operation = node.operation
-        cdef int* terms
-        resize(&self.scratch, count)
-        terms = self.scratch.data
-        for i in range(count):
-            terms[i] = operand(self, node, i).term
-        if operation == KNOWN:
-            term = node.payload
-        elif operation <= INSTANCE:
-            term = self.pool.application(node.symbol, terms, count) if count else node.symbol
-        elif operation == APPLY:
-            term = self.pool.application(terms[0], terms + 1, count - 1)
-        elif operation <= BAG_OF:
-            term = self.build_collection(node)
-        elif operation == ABSTRACT or operation == SCOPE:
-            term = self.pool.binder(node.payload, terms, count)
-        elif operation == COMPREHEND:
-            term = self.pool.binder(LAMBDA, terms, count)
-            name = "@setOf" if kind_of(self.sorts, node.sort) == SET else "@bagOf"
-            term = self.pool.builtin(name, &term, 1, node.sort)
-        elif operation == WHERE:
-            count //= 2
-            term = self.pool.application(self.pool.binder(LAMBDA, terms + count, count + 1), terms, count)
-        elif operation == LOCAL:
-            term = self.pool.variable(self.pool.name(node.detail), node.sort)
-        else:
-            term = self.pool.make(FORM, TUPLE if operation == EQUATE else node.payload, node.sort, terms, count)
-        return term if node.expected in (NO_SORT, ANY, node.sort) else self.coerce(term, node.expected)
-
-    cdef int build_collection(self, Constraint* node) except -1:
-        cdef int i, symbol = NO_TERM, stride = 2 if node.operation == BAG_OF else 1
-        cdef int[3] arguments
-        empty, insert = (("[]", "|>"), ("{}", "@insert"), ("{:}", "@add"))[node.operation - LIST_OF]
-        arguments[stride] = self.pool.builtin(empty, NULL, 0, node.sort, CONSTRUCTOR | VALUE)
-        for i in range(node.arity - stride, -1, -stride):
-            arguments[0] = self.scratch.data[i]
-            arguments[stride - 1] = self.scratch.data[i + stride - 1]
-            if symbol == NO_TERM:
-                symbol = self.pool.symbol(
-                    insert,
-                    self.sorts.function([self.pool.nodes[arguments[j]].sort for j in range(stride + 1)], node.sort),
-                    BUILTIN | (CONSTRUCTOR | VALUE if node.operation == LIST_OF else 0),
-                )
-            arguments[stride] = self.pool.application(symbol, arguments, stride + 1)
-        return arguments[stride]
-
-    cdef int coerce(self, int term, int sort) except -1:
-        if is_small(self.pool, term):
-            return self.pool.integer(self.pool.nodes[term].value, sort)
-        if self.pool.nodes[term].kind == NUMBER:
-            return self.pool.number(self.pool.fraction(term)[0], sort)
-        if is_numeric(sort):
-            name = f"{self.sorts.name(self.pool.nodes[term].sort)}2{self.sorts.name(sort)}"
-        else:
-            name = "@toSet" if kind_of(self.sorts, sort) == SET else "@toBag"
-        return self.pool.builtin(name, &term, 1, sort)
+    cdef int fix_definition(self, int index) except -1:
+        """The last use of a definition such as `whr x = [] end` fixes its sort, and the other uses must agree."""
+        cdef Constraint* use = &self.constraints[index]
+        cdef Inference* definition = &self.inferences[use.payload]
+        if definition.expected == NO_SORT:
+            definition.expected = use.sort
+        elif self.inferences[index].expected == NO_SORT:
+            use.sort = definition.expected
+        elif definition.expected != use.sort:
+            self.faults.append((index, AMBIGUOUS, use.sort))
+        return 0

@@ -1,0 +1,108 @@
+cimport cython
+
+from merc._core.base.guard cimport descend, stack_floor
+
+from bisect import bisect_right
+
+
+@cython.final
+@cython.no_gc
+cdef class Tree:
+    def __cinit__(self, str source, list words, type node_class):
+        self.source = source
+        self.words = words
+        self.node_class = node_class
+
+    cdef NodeIndex add(self, Word kind, Word text, int start, int end, NodeIndex first_child) except -1:
+        self.records.push_back(Record(kind, text, start, end, first_child, NO_NODE))
+        return self.records.size() - 1
+
+    cdef NodeIndex copy(self, SyntaxNode node) except -1:
+        cdef NodeIndex first = NO_NODE, copied
+        descend(stack_floor())
+        for child in reversed(node.children):
+            copied = self.copy(child)
+            self.records[copied].next_sibling = first
+            first = copied
+        self.words += (node.kind, node.text)
+        return self.add(len(self.words) - 2, len(self.words) - 1, node.start, node.end, first)
+
+    cdef SyntaxNode node(self, NodeIndex index):
+        cdef SyntaxNode node = SyntaxNode.__new__(self.node_class)
+        node.kind, node.text = kind_at(self, index), text_at(self, index)
+        node.start, node.end = self.records[index].start, self.records[index].end
+        node.tree, node.index = self, index
+        return node
+
+
+cdef class SyntaxNode:
+    def __init__(self, str kind not None, str text not None, tuple children not None, int start, int end):
+        self.kind, self.text, self.known_children, self.start, self.end = kind, text, children, start, end
+
+    @property
+    def children(self):
+        cdef NodeIndex child
+        if self.known_children is None:
+            children = []
+            child = self.tree.records[self.index].first_child
+            while child != NO_NODE:
+                children.append(self.tree.node(child))
+                child = self.tree.records[child].next_sibling
+            self.known_children = tuple(children)
+        return self.known_children
+
+    def select(self, str kind):
+        """The children of one kind. Unlike `children`, this keeps none of them, which a long section cannot afford."""
+        self.record()
+        cdef NodeIndex child = self.tree.records[self.index].first_child
+        while child != NO_NODE:
+            if kind_at(self.tree, child) == kind:
+                yield self.tree.node(child)
+            child = self.tree.records[child].next_sibling
+
+    def __iter__(self):
+        return iter((self.kind, self.text, self.children, self.start, self.end))
+
+    cdef int record(self) except -1:
+        cdef Tree tree
+        if self.tree is None:
+            tree = Tree("", [], type(self))
+            self.index = tree.copy(self)
+            self.tree = tree
+        return 0
+
+
+@cython.final
+cdef class NodeList:
+    """A list of nodes and Nones that takes four bytes for each."""
+
+    def __cinit__(self):
+        self.trees = []
+        self.run_starts = []
+
+    cdef int append_record(self, Tree tree, NodeIndex index) except -1:
+        if tree is not self.last_tree:
+            self.trees.append(tree)
+            self.run_starts.append(self.indices.size())
+            self.last_tree = tree
+        self.indices.push_back(index)
+        return 0
+
+    cdef int append_node(self, SyntaxNode node) except -1:
+        if node is None:
+            return self.append_record(self.last_tree, NO_NODE)
+        node.record()
+        return self.append_record(node.tree, node.index)
+
+    def __len__(self):
+        return self.indices.size()
+
+    def __getitem__(self, Py_ssize_t position):
+        if position < 0:
+            position += self.indices.size()
+        if not 0 <= position < <Py_ssize_t>self.indices.size():
+            raise IndexError(position)
+        if self.indices[position] == NO_NODE:
+            return None
+        cdef Tree tree = self.trees[bisect_right(self.run_starts, position) - 1]
+        return tree.node(self.indices[position])

@@ -1,0 +1,8 @@
+# Makes the term for a solved constraint. Notation becomes applications of built-in functions, and widening explicit:
+# `[n]` with `n: Nat`, where a List(Int) is expected, is `Nat2Int(n) |> []`.
+
+from merc._core.sorts.constraints cimport Constraint, Sort, Term
+from merc._core.terms.pool cimport Pool
+
+# `operands` has the terms of the constraint's operands. `expected` is the sort of its place, or NO_SORT or ANY.
+cdef Term lower(Pool pool, const Constraint* node, const Term* operands, Sort expected) except -1
