@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -53,10 +53,14 @@ def schemes() -> dict[str, list[tuple[str, Scheme]]]:
     return by_name
 
 
-def resolver_with(pool: Pool, names: Iterable[tuple[str, int]], report: Report) -> SortResolver:
-    data = Data(pool)
-    data.sort_names.update(names)
-    return SortResolver(data, report)
+_RESOLVER = SortResolver(Data(Pool()), Report(Source("")))
+_RESOLVER.data.sort_names.update(S=S, T=T)
+
+
+@cache
+def _resolved_schemes(name: str) -> list[tuple[str, int, int]]:
+    """Each overload's template, sort and flags. A sort is resolved once, and then copied for each specification."""
+    return [(template, _RESOLVER.resolve(scheme.sort), scheme.flags) for template, scheme in schemes()[name]]
 
 
 class Builtins:
@@ -64,14 +68,15 @@ class Builtins:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._resolver = resolver_with(pool, [("S", S), ("T", T)], Report(Source("")))
         self._symbols: dict[str, list[tuple[str, int]]] = {}
 
     def with_templates(self, name: str) -> list[tuple[str, int]]:
+        if name not in schemes():
+            return []
         if name not in self._symbols:
             self._symbols[name] = [
-                (template, self.pool.symbol(name, self._resolver.resolve(scheme.sort), scheme.flags))
-                for template, scheme in schemes().get(name, ())
+                (template, self.pool.symbol(name, self.pool.sorts.adopt(_RESOLVER.sorts, sort), flags))
+                for template, sort, flags in _resolved_schemes(name)
             ]
         return self._symbols[name]
 

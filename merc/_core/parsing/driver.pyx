@@ -139,7 +139,8 @@ cdef class Parse:
         cdef Entry* right_side = self.stack.data() + below
         cdef int i, end = self.stack.back().end
         cdef int state = state_of(action(self.driver, self.stack[below - 1].state, production.nonterminal))
-        cdef Entry reduced = Entry(state, STRAY, right_side.start if production.length else end, end, 0, NO_NODE, NO_NODE)
+        cdef int start = right_side.start if production.length else end
+        cdef Entry reduced = Entry(state, STRAY, start, end, 0, NO_NODE, NO_NODE)
         cdef Word text = self.driver.no_text
         for i in range(production.length):
             if right_side[i].first == NO_NODE:

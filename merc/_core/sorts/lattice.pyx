@@ -1,3 +1,5 @@
+"""The order on sorts, and unification of shapes under it. lattice.pxd says what a shape is."""
+
 cimport cython
 
 from merc._core.base.guard cimport descend, stack_floor
@@ -11,12 +13,16 @@ globals().update(
 )
 
 
+cdef inline bint is_atomic(int kind) noexcept nogil:
+    return kind == NAMED or kind == PARAMETER or kind == HOLE
+
+
 cdef inline int count_arguments(Lattice sorts, int sort) noexcept:
-    return 0 if kind_of(sorts, sort) <= HOLE else length_at(sorts.table, sort) - 1
+    return 0 if is_atomic(kind_of(sorts, sort)) else length_at(sorts.table, sort) - 1
 
 
 cdef inline bint kind_below(int lower, int upper) noexcept nogil:
-    return lower == upper or ((lower == FSET or lower == FBAG) and upper == lower + 1)
+    return lower == upper or (lower == FSET and upper == SET) or (lower == FBAG and upper == BAG)
 
 
 @cython.final
@@ -33,7 +39,7 @@ cdef class Lattice:
             self.names[self.make(0)] = name
 
     def __reduce__(self):
-        """Each sort after the fixed ones, by its name or its parts. Making them in this order gives the same numbers."""
+        """Each sort after the fixed ones, by its name or its parts. Making them in order gives the same numbers."""
         cdef int sort
         recipes = []
         for sort in range(T + 1, self.table.count):
@@ -67,6 +73,19 @@ cdef class Lattice:
         for sort in domain:
             push(&self.stack, sort)
         push(&self.stack, result)
+        return self.make(base)
+
+    def adopt(self, Lattice other, int sort):
+        """The sort here that has the same structure and names as a sort of another lattice."""
+        cdef Py_ssize_t base = self.stack.size
+        if sort <= T:
+            return sort
+        if kind_of(other, sort) == NAMED:
+            return self.named(other.names[sort])
+        descend(stack_floor())
+        push(&self.stack, kind_of(other, sort))
+        for part in other.arguments(sort):
+            push(&self.stack, self.adopt(other, part))
         return self.make(base)
 
     def kind(self, int sort):
@@ -108,7 +127,7 @@ cdef class Lattice:
             flags = HAS_HOLE
         elif kind == PARAMETER:
             flags = HAS_PARAMETER
-        if kind > HOLE:
+        if not is_atomic(kind):
             for i in range(base + 1, end):
                 flags |= self.flags.data[self.stack.data[i]]
         pad(&self.flags, self.table.count + 1, 0)
@@ -192,7 +211,7 @@ cdef class Lattice:
                 return self.distance(shape, sort)
             if not kind_below(kind_of(self, shape), kind_of(self, sort)):
                 return -1
-            total = kind_of(self, sort) - kind_of(self, shape)
+            total = 0 if kind_of(self, sort) == kind_of(self, shape) else 1
         elif kind_of(self, shape) != kind_of(self, sort):
             return -1
         if count_arguments(self, shape) == 0 or count_arguments(self, shape) != count_arguments(self, sort):

@@ -281,7 +281,7 @@ cdef class Solver:
         cdef Candidate candidate
         cdef Sort sort
         cdef bint is_function
-        cdef int number
+        cdef int number, count
         for symbol in self.groups[node.payload]:
             candidate = new_candidate(ANY)
             candidate.symbol = symbol
@@ -297,8 +297,9 @@ cdef class Solver:
                     self.try_polymorphic(index, 0, candidate)
                 else:
                     self.try_function(index, 0, sort, candidate)
-        if candidate_count(self, index) > 1 and not self.pool.nodes[candidate_at(self, index, 0).symbol].flags & BUILTIN:
-            for number in range(candidate_count(self, index)):
+        count = candidate_count(self, index)
+        if count > 1 and not self.pool.nodes[candidate_at(self, index, 0).symbol].flags & BUILTIN:
+            for number in range(count):
                 candidate_at(self, index, number).rests_on_choice = True
         return 0
 
@@ -390,9 +391,11 @@ cdef class Solver:
     cdef int try_function(self, int index, int first_argument, Sort function, Candidate candidate) except -1:
         """Add the candidate if the operands from `first_argument` on fit the domain of `function`."""
         cdef int position
+        cdef Sort expected
         cdef Choice choice
         for position in range(first_argument, self.constraints[index].arity):
-            choice = self.best(operand(self, index, position), argument_of(self.sorts, function, position - first_argument))
+            expected = argument_of(self.sorts, function, position - first_argument)
+            choice = self.best(operand(self, index, position), expected)
             if choice.candidate == NO_FIT:
                 return 0
             candidate.cost += choice.cost
@@ -522,7 +525,8 @@ cdef class Solver:
             for position in range(node.arity):
                 expect(self, operand(self, index, position), NAT if operation == BAG_OF and position % 2 else element)
         elif operation == ABSTRACT:
-            expect(self, last_operand(self, index), result_of(self.sorts, node.sort) if node.payload == LAMBDA else BOOL)
+            sort = result_of(self.sorts, node.sort) if node.payload == LAMBDA else BOOL
+            expect(self, last_operand(self, index), sort)
         elif operation == COMPREHEND:
             expect(self, last_operand(self, index), BOOL if kind_of(self.sorts, node.sort) == SET else NAT)
         elif operation == WHERE:
