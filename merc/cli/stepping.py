@@ -102,7 +102,7 @@ class Session:
     def _list(self, most: int | None) -> None:
         self.choices = self.simulator.steps(self.walk.state)
         if shown := self.choices[:most]:
-            print("Next:", *_indented(rendering.trace_lines(shown, most=None)), sep="\n")
+            print("Next:", *_indented(rendering.choice_lines(shown)), sep="\n")
         if len(shown) < len(self.choices):
             print(f"  ... and {len(self.choices) - len(shown):,} more, which `next` lists")
 

@@ -64,7 +64,7 @@ class Composer:
 
     def _relabel(self, images: dict[int, int], steps: list[Step]) -> list[Step]:
         pool, labels = self.context.pool, self.labels
-        result: list[Step] = []
+        result = []
         for step in steps:
             fates = [images.get(labels.number(pool.name(action))) for action in step.actions]
             if BLOCKED in fates:
@@ -78,9 +78,8 @@ class Composer:
                 ])  # fmt: skip
             if step.variables and HIDDEN in fates:
                 # A sum whose variable only the hidden action used is one step, however many values it has.
-                result += filter(None, [self.context.simplified(step)])
-            else:
-                result.append(step)
+                step = self.context.without_unused_sums(step)
+            result.append(step)
         return result
 
     def _allow(self, allowed: list[int], steps: list[Step], budget: int) -> list[Step]:

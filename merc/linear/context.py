@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 from typing import TYPE_CHECKING
@@ -38,6 +39,7 @@ class Context:
         self.labels = Labels(pool, model.actions)
         self.actions = dict.fromkeys(model.actions)
         self.taken = {*self.data.functions, *schemes(), *keywords(), *map(pool.name, model.actions)}
+        self.keeps_routes = False  # they take a few per cent of the time
         self.witnesses: Witnesses | None = None  # set if the steps are to show what the source did
         self._next_suffix: dict[str, int] = {}
         self._bits = 0
@@ -121,6 +123,13 @@ class Context:
             result.unfired = tuple([(rule, action) for (rule, _), action in zip(step.unfired, unfired)])
         return self.witnesses.with_few_choices(result) if self.witnesses and variables else result
 
+    def without_unused_sums(self, step: Step) -> Step:
+        used = self.pool.free_in([*step.observed(), *step.updates.values()])
+        if not used.keys() >= set(step.variables):
+            step = step.copy()
+            step.variables = tuple([variable for variable in step.variables if variable in used])
+        return self.witnesses.with_few_choices(step) if self.witnesses else step
+
     def joined(self, steps: Sequence[Step]) -> Step:
         """Steps of different components, done at once. Their conditions are not simplified."""
         joint = steps[0].copy()
@@ -168,15 +177,17 @@ class Context:
 
 def distinct(steps: Iterable[Step]) -> list[Step]:
     """One of each group of equal steps, with the routes of them all."""
-    unique: dict[object, Step] = {}
-    routes: dict[Step, list[Route]] = {}
-    for s in steps:
-        key = s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()
-        if (first := unique.setdefault(key, s)) is not s:
-            routes.setdefault(first, list(first.routes)).extend(s.routes)
-    found = list(unique.values())
-    for position, step in enumerate(found if routes else []):
-        if step in routes:
-            found[position] = step.copy()
-            found[position].routes = tuple(routes[step])
-    return found
+    steps = list(steps)
+    keys = [
+        (s.mask, s.conjuncts, s.actions, s.time, s.density, s.variables, s.unfired, *s.updates.items()) for s in steps
+    ]
+    unique = dict(zip(keys, steps))
+    if len(unique) == len(steps):
+        return steps
+    routes: dict[Step, list[Route]] = defaultdict(list)
+    for key, step in zip(keys, steps):
+        routes[unique[key]] += step.routes
+    merged = [step.copy() for step in routes]
+    for step, all_routes in zip(merged, routes.values()):
+        step.routes = tuple(all_routes)
+    return merged

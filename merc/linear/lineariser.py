@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
 
 class Lineariser:
-    """Making one finds the components and the operators over them; the methods then compose."""
+    """Finds the components and the operators over them, and composes them. It serves for one result."""
 
     def __init__(
         self,
@@ -42,6 +43,7 @@ class Lineariser:
         """`terminate` names an action that already stands for successful termination."""
         self.context = context = Context(model, options)
         context.witnesses = witnesses(context) if witnesses else None
+        context.keeps_routes = bool(witnesses)
         self.recipe = Recipe(model, options, terminate)
         pool = model.pool
         calls = Calls(context)
@@ -58,20 +60,34 @@ class Lineariser:
             own: pool.variable(context.fresh(pool.name(g)), pool.sort(g)) for own, g in calls.globals.items()
         }
         self.globals = list(global_names.values())
-        structure = Structure(context, calls)
-        frames = Moves(context, calls, self.is_timed)
-        builder = Components(frames, global_names)
-        self.tree = structure.tree
-        self.components = []
+        self._global_names = global_names
+        self._calls = calls
+
+    @property
+    def tree(self) -> Tree:
+        return self._parts[0]
+
+    @property
+    def components(self) -> list[Component]:
+        return self._parts[1]
+
+    @cached_property
+    def _parts(self) -> tuple[Tree, list[Component]]:
+        context = self.context
+        structure = Structure(context, self._calls)
+        frames = Moves(context, self._calls, self.is_timed)
+        builder = Components(frames, self._global_names)
+        tree, components = structure.tree, []
         for leaf, name in zip(structure.leaves, _distinct_names([leaf.name for leaf in structure.leaves])):
             suffix = f"_{name}" if len(structure.leaves) > 1 else ""
-            self.components.append(builder.build(frames.pushes(leaf.term, leaf.environment), name, suffix))
-        for component in self.components if terminate else ():
+            components.append(builder.build(frames.pushes(leaf.term, leaf.environment), name, suffix))
+        for component in components if self.recipe.terminate else ():
             _recognise_termination(context, component, self.terminate)
-        if options.drop_inert_operators and not isinstance(self.tree, int):
+        if context.options.drop_inert_operators and not isinstance(tree, int):
             labels = context.labels
-            summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in self.components]
-            self.tree = without_inert_operators(self.tree, labels, summaries)[0]
+            summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in components]
+            tree = without_inert_operators(tree, labels, summaries)[0]
+        return tree, components
 
     def first_use(self, feature: str) -> Span | None:
         model = self.context.model
@@ -97,6 +113,7 @@ class Lineariser:
 
     def network(self) -> Linear:
         """The steps with their masks, for an explorer that forms the unions in each state."""
+        self.context.keeps_routes = True  # a search can then tell what never fired
         if self.is_timed or any(self.uses.values()):
             return self.linear()
         composer = Composer(self.context, clusters=False)
@@ -149,6 +166,7 @@ class Lineariser:
             name,
             self.terminate,
             recipe=self.recipe,
+            has_routes=context.keeps_routes,
         )
 
 

@@ -27,9 +27,6 @@ class Path(NamedTuple):
     times: tuple[int, ...] = ()
     route: Route = ()
 
-    def turned(self, term: int, choice: int | tuple[int, ...]) -> Path:
-        return Path(self.variables, self.conjuncts, self.times, (*self.route, (term, choice)))
-
 
 class Moves(Frames):
     def __init__(self, context: Context, calls: Calls, timed: bool) -> None:
@@ -53,7 +50,7 @@ class Moves(Frames):
         pool = self.pool
         tag = pool.tag(term)
         if tag == forms.SEQUENCE:
-            self._sequence(*self.split(term), environment, path.turned(term, 0), out)
+            self._sequence(*self.split(term), environment, self._turned(path, term, 0), out)
             return
         operands = pool.arguments(term)
         if tag < 0 and pool.sort(term) == ACTION:
@@ -64,7 +61,7 @@ class Moves(Frames):
             del self._unguarded[symbol]
         elif tag == forms.CHOICE:
             for position, operand in enumerate(operands):
-                self._walk(operand, environment, path.turned(term, position), out)
+                self._walk(operand, environment, self._turned(path, term, position), out)
             if len(out) > self.context.options.max_summands:
                 raise self.context.too_many_summands(term)
         elif tag == forms.CONDITION:
@@ -72,10 +69,8 @@ class Moves(Frames):
             condition = simplifier.simplify(pool.substitute(operands[0], environment))
             for position, branch in enumerate(operands[1:]):
                 if condition != FALSE:
-                    inner = Path(
-                        path.variables, (*path.conjuncts, condition), path.times, (*path.route, (term, position))
-                    )
-                    self._walk(branch, environment, inner, out)
+                    inner = Path(path.variables, (*path.conjuncts, condition), path.times, path.route)
+                    self._walk(branch, environment, self._turned(inner, term, position), out)
                 condition = simplifier.negate(condition)
         elif tag == forms.SUM:
             self._sum(term, operands[:-1], operands[-1], environment, path, out)
@@ -109,6 +104,11 @@ class Moves(Frames):
             operator = "||_" if tag == forms.LEFT_MERGE else "<<"
             raise self.context.refusal("unsupported-operator", term, [way_round], operator=operator)
 
+    def _turned(self, path: Path, term: int, choice: int | tuple[int, ...]) -> Path:
+        if not self.context.keeps_routes:
+            return path
+        return Path(path.variables, path.conjuncts, path.times, (*path.route, (term, choice)))
+
     def _sequence(self, first: int, rest: int, environment: Environment, path: Path, out: list[Move]) -> None:
         start = len(out)
         self._walk(first, environment, path, out)
@@ -130,7 +130,9 @@ class Moves(Frames):
                 out[-1][0].conjuncts += conjuncts
 
     def _act(self, actions: tuple[int, ...], origin: int, path: Path, out: list[Move]) -> None:
-        step = Step(path.variables, path.conjuncts, actions, {}, origin, NO_TERM, 1, ((*path.route, (origin, 0)),))
+        step = Step(path.variables, path.conjuncts, actions, {}, origin)
+        if self.context.keeps_routes:
+            step.routes = ((*path.route, (origin, 0)),)
         if path.times:
             step.time = path.times[0]
             step.conjuncts += tuple([self.context.equal(step.time, other) for other in path.times[1:]])
@@ -159,8 +161,8 @@ class Moves(Frames):
             bound.append(fresh)
         frame, start = self._current, len(out)
         before, stalls = (frame.draws, frame.density, frame.draw_routes), len(frame.deadlocks)
-        route = (*path.route, (term, tuple(bound[len(path.variables) :])))
-        self._walk(body, inner, Path(tuple(bound), path.conjuncts, path.times, route), out)
+        below = Path(tuple(bound), path.conjuncts, path.times, path.route)
+        self._walk(body, inner, self._turned(below, term, below.variables[len(path.variables) :]), out)
         if frame.draws is before[0]:
             return
         # Each alternative draws for itself, so they must be written out.
@@ -171,7 +173,7 @@ class Moves(Frames):
             reason = "it follows a `sum` over too many values with no action in between"
             raise self.context.refusal("unsupported-distribution", term, reason=reason)
         for values in product(*choices):
-            self._walk(body, environment | dict(zip(variables, values)), path.turned(term, values), out)
+            self._walk(body, environment | dict(zip(variables, values)), self._turned(path, term, values), out)
 
     def _draw(
         self, term: int, variables: Sequence[int], weighted: int, environment: Environment, path: Path, out: list[Move]
@@ -190,7 +192,8 @@ class Moves(Frames):
             density = context.choose(guard, density, context.choose(fixed, pool.number(1, REAL), pool.number(0, REAL)))
         frame.density = pool.call("*", REAL, frame.density, density) if frame.draws else density
         frame.draws += tuple(drawn)
-        frame.draw_routes += (path.turned(term, tuple(drawn)).route,)
+        if context.keeps_routes:
+            frame.draw_routes += (self._turned(path, term, tuple(drawn)).route,)
         self._walk(body, environment, path, out)
 
     def _synchronise(
@@ -213,7 +216,7 @@ class Moves(Frames):
                         notes = ["at most one side of `|` can go on afterwards; use `||` with `comm` and `allow`"]
                         raise self.context.refusal("unsupported-operator", term, notes, operator="|")
                     times = () if step.time == NO_TERM else (step.time,)
-                    onward = Path(step.variables, step.conjuncts, times, step.routes[0])
+                    onward = Path(step.variables, step.conjuncts, times, *step.routes)
                     partial.append((onward, actions + step.actions, pushes + following))
         for so_far, actions, pushes in partial:
             self._act(actions, term, so_far, out)

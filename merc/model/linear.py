@@ -125,6 +125,7 @@ class Linear(NamedTuple):
     terminate: str = TERMINATE  # the action after which doing nothing is no deadlock
     has_unions: bool = False  # steps with disjoint masks also happen together
     recipe: Recipe | None = None  # None if it was not made from a specification
+    has_routes: bool = False  # whether its steps have theirs
 
     @property
     def pool(self) -> Pool:

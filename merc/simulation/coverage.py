@@ -27,8 +27,8 @@ class Coverage:
     """Steps are given by their positions in `linear.steps`."""
 
     def __init__(self, linear: Linear) -> None:
-        if linear.recipe is None:
-            raise ValueError("this linear process was not made from a specification")
+        if linear.recipe is None or not linear.has_routes:
+            raise ValueError("this linear process was not made for exploring a specification")
         self.linear = linear
         self.pool = linear.pool
         self.sites = Sites(linear.recipe)

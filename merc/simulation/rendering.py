@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,16 @@ def trace_lines(steps: Sequence[Step], first: int = 1, most: int | None = MAX_SH
     return [f"... {skipped:,} earlier steps"] * bool(skipped) + _table(rows)
 
 
+def choice_lines(steps: Sequence[Step]) -> list[str]:
+    """Steps from one state, numbered. Those with the same label also say what each component comes to next."""
+    labels = Counter(map(label_text, steps))
+    width = len(str(len(steps)))
+    rows = []
+    for number, step in enumerate(steps, 1):
+        rows += _step_rows(step, f"{number:>{width}}  ", looks_ahead=labels[label_text(step)] > 1)
+    return _table(rows)
+
+
 def step_lines(step: Step) -> list[str]:
     return _table(_step_rows(step, ""))
 
@@ -84,23 +95,25 @@ def _position_text(position: Position) -> str:
     return position.process + (f"({_assignments(position.values)})" if position.values else "")
 
 
-def _step_rows(step: Step, prefix: str) -> list[tuple[str, ...]]:
-    first, *others = [_move_cells(step, move) for move in step.moves] or [("", "", "")]
+def _step_rows(step: Step, prefix: str, *, looks_ahead: bool = False) -> list[tuple[str, ...]]:
+    first, *others = [_move_cells(step, move, looks_ahead) for move in step.moves] or [("", "", "")]
     return [(prefix + label_text(step), *first), *(("", *cells) for cells in others)]
 
 
-def _move_cells(step: Step, move: Move) -> tuple[str, str, str]:
+def _move_cells(step: Step, move: Move, looks_ahead: bool) -> tuple[str, str, str]:
     """The component's own actions are left out where the label already says them."""
     own = _multi_action(move.actions)
     name = move.name if own in (step.label, _multi_action(step.hidden)) else f"{move.name}: {own}"
     lines = ", ".join(dict.fromkeys(str(place.line) for place in move.places))
     before, after = move.before.position, move.after.position
-    changes = _assignments(move.changes)
-    if after is None:
-        changes = "terminates"
-    elif before is None or before.process != after.process:
-        changes = f"to {after.process}" + (f", {changes}" if changes else "")
-    return name, f"line {lines}", changes
+    if before is None or after is None:
+        return name, f"line {lines}", "terminates"
+    effects = [
+        f"to {after.process}" if before.process != after.process else "",
+        _assignments(move.changes),
+        f"then `{after.place.excerpt}`" if looks_ahead else "",
+    ]
+    return name, f"line {lines}", ", ".join(filter(None, effects))
 
 
 def _multi_action(actions: Iterable[Value]) -> str:

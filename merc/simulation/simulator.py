@@ -309,8 +309,8 @@ def _filled_in(routes: Sequence[Route], record: Record, chosen: Sequence[int]) -
 
     def filled(turn: Turn) -> Turn:
         term, choice = turn
-        return (
-            turn if isinstance(choice, int) else (term, tuple([values.get(variable, variable) for variable in choice]))
-        )
+        if isinstance(choice, int):
+            return turn
+        return term, tuple([values.get(variable, variable) for variable in choice])
 
     return tuple([tuple(map(filled, route)) for route in routes])
