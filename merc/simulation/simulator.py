@@ -129,10 +129,11 @@ class Simulator:
         witnesses = lineariser.context.witnesses
         assert witnesses is not None
         if recipe.component is None:
-            self.tree, self._recorders, traced = lineariser.tree, witnesses.recorders, lineariser.network()
+            traced = lineariser.network()
+            self.tree, self._recorders = lineariser.tree, witnesses.recorders
         else:
-            self.tree, self._recorders = 0, [witnesses.recorders[recipe.component]]
             traced = lineariser.separate()[recipe.component]
+            self.tree, self._recorders = 0, [witnesses.recorders[recipe.component]]
         self.data = traced.data
         self.printer = TermPrinter(traced.data, exact=False, as_value=True)
         self.sites = Sites(recipe)
