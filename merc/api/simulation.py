@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from merc._core.terms.pool import NO_TERM
 from merc.api.subjects import explorable
 from merc.api.terms import Action, Term, Terms
+from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Span
 from merc.simulation import records, rendering
 from merc.simulation import simulator as inner
+from merc.simulation.faults import at_its_expression
 from merc.statespace.labels import MultiAction
 from merc.support.limits import MAX_REWRITE_STEPS, guarded
 
@@ -119,7 +121,13 @@ class State(_View):
     @cached_property
     def transitions(self) -> tuple[Transition, ...]:
         """One that leads to a distribution is listed once for each outcome."""
-        return tuple(map(Transition, self._guarded(lambda: self._simulator.steps(self._state))))
+        return tuple(map(Transition, self._guarded(self._steps)))
+
+    def _steps(self) -> list[inner.Step]:
+        try:
+            return self._simulator.steps(self._state)
+        except Error as error:
+            raise at_its_expression(error, self._state) from None
 
     @property
     def is_deadlock(self) -> bool:

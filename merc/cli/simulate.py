@@ -76,7 +76,7 @@ def _run(session: Session, options: Namespace, seed: int) -> None:
         if options.format == "text":
             seeds = [f"Seed: {seed}"] if options.random and options.seed is None else []
             print(*seeds, *rendering.trace_lines(walk.steps, most=None), sep="\n")
-    is_deadlock = not walk.simulator.steps(walk.state) and not walk.state.has_ended
+    is_deadlock = not walk.choices() and not walk.state.has_ended
     if options.format == "json":
         final = (rendering.deadlock_json if is_deadlock else rendering.state_json)(walk.state)
         outcome = {"final": final, "deadlock": is_deadlock, "seed": seed if options.random is not None else None}

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from merc.api.simulation import State
 from merc.api.specification import Specification
 from merc.cli.console import read_input, refuse_overwriting, write_result
 from merc.cli.options import at_least
+from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Source
 from merc.formats.files import write_whole
 from merc.simulation import rendering, traces
@@ -60,7 +62,7 @@ class Session:
         state, when = self.walk.state, f"after {counted(self.walk.position, 'step')}"
         if state.has_ended:
             return [f"Terminated successfully {when}."]
-        if not self.simulator.steps(state):
+        if self._is_stuck():
             return [f"Deadlock {when}:", *_indented(rendering.deadlock_lines(state))]
         return [f"State {when}:", *_indented(rendering.state_lines(state))]
 
@@ -75,9 +77,15 @@ class Session:
         else:
             write_whole(file, [text.encode()])
 
+    def _is_stuck(self) -> bool:
+        """A state whose steps cannot be computed can still be shown."""
+        with suppress(Error):
+            return not self.simulator.steps(self.walk.state)
+        return False
+
     def _choose(self, text: str) -> None:
         if text.isdecimal():
-            steps = self.simulator.steps(self.walk.state)
+            steps = self.walk.choices()
             step = steps[_number(text, 1, len(steps), "step") - 1]
         else:
             steps = traces.steps_labelled(self.walk.state, text.partition("%")[0])
@@ -95,12 +103,12 @@ class Session:
         self.choices = []
         if since is not None and since < walk.position:
             print("Did:", *_indented(rendering.trace_lines(walk.known[since : walk.position], since + 1)), sep="\n")
-        if since is None or not self.simulator.steps(walk.state):
+        if since is None or not walk.choices():
             self.show_state("")
         self._list(MAX_LISTED_STEPS)
 
     def _list(self, most: int | None) -> None:
-        self.choices = self.simulator.steps(self.walk.state)
+        self.choices = self.walk.choices()
         if shown := self.choices[:most]:
             print("Next:", *_indented(rendering.choice_lines(shown)), sep="\n")
         if len(shown) < len(self.choices):

@@ -78,7 +78,7 @@ class Interpreter:
         leaf, root = self.sites.leaves[component], self.sites.roots[component]
         cursor = Cursor(root, leaf.environment)
         if self.sites.calls.is_call(root.term):
-            cursor = self._entered(cursor)
+            cursor = self.entered(cursor)
         return [self._value(variable, cursor.environment) for variable in cursor.site.scope]
 
     def follow(self, frame: Frame, route: Route, draws: tuple[Route, ...]) -> tuple[list[Done], Frame | None]:
@@ -103,7 +103,7 @@ class Interpreter:
                 rests = [self._take(cursor._replace(site=part), turns, done) for part in sites.parts(site)]
                 return next((rest for rest in rests if rest is not cursor.below), cursor.below)
             # A condition is only missing from the route if its branches are the same.
-            cursor = self._turned(cursor, _next_choice(turns, site.term) or 0)
+            cursor = self.turned(cursor, _next_choice(turns, site.term) or 0)
 
     def _settled(self, cursor: Cursor, turns: list[Turn] | None = None) -> Cursor:
         """Go on until there is something to choose or to do. Conditions that are in `turns` need no evaluation."""
@@ -112,28 +112,28 @@ class Interpreter:
             term = cursor.site.term
             tag = pool.tag(term)
             if sites.calls.is_call(term):
-                cursor = self._entered(cursor)
+                cursor = self.entered(cursor)
             elif tag == forms.SEQUENCE:
-                cursor = self._first_half(cursor)
+                cursor = self.first_half(cursor)
             elif tag == forms.OPERATOR:
                 operator = sites.model.operator(pool.argument(term, 0))
                 # Recursion through an operator repeats it, to no further effect.
                 operators = (*(other for other in cursor.operators if other != operator), operator)
                 cursor = cursor._replace(site=sites.parts(cursor.site)[0], operators=operators)
             elif tag in (forms.CONDITION, forms.DIST):
-                choice = self._branch(cursor, turns) if tag == forms.CONDITION else _drawn(cursor)
+                choice = self.branch(cursor, turns) if tag == forms.CONDITION else _drawn(cursor)
                 if choice is None:
                     return cursor
-                cursor = self._turned(cursor, choice)
+                cursor = self.turned(cursor, choice)
             else:
                 return cursor
 
-    def _entered(self, cursor: Cursor) -> Cursor:
+    def entered(self, cursor: Cursor) -> Cursor:
         process, arguments = self.sites.calls.enter(cursor.site.term, cursor.environment)
         environment = {parameter: self._value(term, {}) for parameter, term in arguments.items()}
         return Cursor(self.sites.body(process), environment, cursor.operators, cursor.below, cursor.below, cursor.draws)
 
-    def _first_half(self, cursor: Cursor) -> Cursor:
+    def first_half(self, cursor: Cursor) -> Cursor:
         """What can never be returned to is forgotten, or `P = a . P . b` would have no end of states."""
         can_terminate = self.sites.calls.can_terminate
         first, rest = self.sites.parts(cursor.site)
@@ -143,7 +143,7 @@ class Interpreter:
             cursor = cursor._replace(below=None, caller=None)
         return cursor._replace(site=first, below=self._frame(cursor._replace(site=rest, draws=())))
 
-    def _branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[int, ...] | None:
+    def branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[int, ...] | None:
         """None if the condition is false and has no other branch, or if it has no value."""
         if turns and (choice := _next_choice(turns, cursor.site.term)) is not None:
             return choice
@@ -152,7 +152,7 @@ class Interpreter:
             return 1
         return 0 if truth == TRUE else None
 
-    def _turned(self, cursor: Cursor, choice: int | tuple[int, ...]) -> Cursor:
+    def turned(self, cursor: Cursor, choice: int | tuple[int, ...]) -> Cursor:
         term, parts = cursor.site.term, self.sites.parts(cursor.site)
         draws = tuple([route for route in cursor.draws if dict(route).get(term, choice) == choice])
         if isinstance(choice, int):
@@ -207,20 +207,20 @@ class Interpreter:
                 yield site, simplified
         elif tag == forms.CHOICE:
             for position in range(len(operands)):
-                yield from self._offers(self._turned(cursor, position), step)
+                yield from self._offers(self.turned(cursor, position), step)
         elif tag == forms.CONDITION:
             condition = self._value(operands[0], environment)
             for position, holds in enumerate((condition, context.simplifier.negate(condition))[: len(operands) - 1]):
                 if holds != FALSE:
                     step.conjuncts = (*so_far.conjuncts, holds)
-                    yield from self._offers(self._turned(cursor, position), step)
+                    yield from self._offers(self.turned(cursor, position), step)
         elif tag in (forms.SUM, forms.DIST):
             variables = self._apart(operands[:-1], step.variables)
             step.variables += variables
-            yield from self._offers(self._turned(cursor, variables), step)
+            yield from self._offers(self.turned(cursor, variables), step)
         elif tag == forms.AT:
             step.time = self._value(operands[1], environment)
-            yield from self._offers(self._turned(cursor, 0), step)
+            yield from self._offers(self.turned(cursor, 0), step)
         elif tag == forms.SYNCHRONISATION:
             steps = [step]
             for part in sites.parts(site):

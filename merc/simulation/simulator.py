@@ -137,7 +137,7 @@ class Simulator:
         self.data = traced.data
         self.printer = TermPrinter(traced.data, exact=False, as_value=True)
         self.sites = Sites(recipe)
-        self._interpreter = Interpreter(
+        self.interpreter = Interpreter(
             self.sites, Machine(Theory(self.sites.context.data), linear.source, max_rewrites)
         )
         self._stepper = Stepper(traced, max_rewrites)
@@ -207,7 +207,7 @@ class Simulator:
         frames = []
         for component in range(len(self._recorders)):
             record, chosen = self._record(component, values)
-            frames.append(self._interpreter.start(component, _filled_in(record.draw_routes, record, chosen)))
+            frames.append(self.interpreter.start(component, _filled_in(record.draw_routes, record, chosen)))
         return State(self, number, tuple(frames), NO_TERM, has_ended=False)
 
     def _step(self, state: State, outcome: Outcome) -> Step:
@@ -227,7 +227,7 @@ class Simulator:
         key = frame, id(record), chosen
         if key not in self._followed:
             route, *draws = _filled_in((record.route, *record.draw_routes), record, chosen)
-            self._followed[key] = self._interpreter.follow(frame, route, tuple(draws))
+            self._followed[key] = self.interpreter.follow(frame, route, tuple(draws))
         return self._followed[key]
 
     def _record(self, component: int, values: Values) -> tuple[Record, tuple[int, ...]]:
@@ -260,7 +260,7 @@ class Simulator:
         return {component: names[component] for component in self.shown}
 
     def _suffixes(self, components: list[int]) -> list[str]:
-        for arguments in zip(*map(self._interpreter.arguments, components)):
+        for arguments in zip(*map(self.interpreter.arguments, components)):
             if all(self.pool.size(argument) <= MAX_NAMING_VALUE for argument in arguments):
                 texts = list(map(self.printer.text, arguments))
                 if len(set(texts)) == len(texts) and max(map(len, texts)) <= MAX_NAMING_VALUE:
@@ -290,7 +290,7 @@ class Simulator:
     def offers(self, frame: Frame | None) -> tuple[Offer, ...]:
         pool = self.pool
         offers = []
-        for site, step in self._interpreter.offers(frame) if frame else ():
+        for site, step in self.interpreter.offers(frame) if frame else ():
             printer = TermPrinter(self.data, exact=False)  # a printer keeps apart all the variables that it has met
             offers.append(
                 Offer(

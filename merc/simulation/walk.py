@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from random import Random
 
+from merc.diagnostics.errors import Error
+from merc.simulation.faults import at_its_expression
 from merc.simulation.simulator import Simulator, State, Step
 
 
@@ -26,6 +28,12 @@ class Walk:
     def steps(self) -> list[Step]:
         return self.known[: self.position]
 
+    def choices(self) -> list[Step]:
+        try:
+            return self.simulator.steps(self.state)
+        except Error as error:
+            raise at_its_expression(error, self.state, self.steps) from None
+
     def take(self, step: Step) -> None:
         self.known[self.position :] = [step]
         self.position += 1
@@ -41,6 +49,6 @@ class Walk:
     def wander(self, count: int) -> None:
         """Take `count` steps, or as many as there are. Each transition is equally likely; a `dist` then draws."""
         for _ in range(count):
-            if not (steps := self.simulator.steps(self.state)):
+            if not (steps := self.choices()):
                 return
             self.take(self.random.choices(steps, [float(step.probability) for step in steps])[0])
