@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from merc.check.scopes import Walked
 from merc.diagnostics.errors import listed
 from merc.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from merc.check.behaviour import ProcessWalk
 
-
-def report_unclear_target(walk: ProcessWalk, name: Node, assigned: list[Node], fitting: list[int]) -> None:
+def report_unclear_target(walk: Walked, name: Node, assigned: list[Node], fitting: list[int]) -> None:
     """`fitting` has the processes with all the assigned parameters."""
     report, behaviours = walk.report, walk.signature.behaviours
     overloads = behaviours.get(name.text, [])
@@ -31,7 +27,7 @@ def report_unclear_target(walk: ProcessWalk, name: Node, assigned: list[Node], f
                 report.error("unknown-parameter", parameter, [note], name=name.text, parameter=parameter.text)
 
 
-def report_unassigned(walk: ProcessWalk, name: Node, parameters: list[str]) -> None:
+def report_unassigned(walk: Walked, name: Node, parameters: list[str]) -> None:
     if not walk.report.doubtful.issuperset(parameters):
         note = "a parameter that is left out takes the variable in scope that has its name and sort"
         walk.report.error("unassigned-parameter", name, [note], name=name.text, parameters=_quoted(parameters))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, NO_SORT, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TUPLE
-from merc.check.expressions import DataWalk, Groups, Local
+from merc.check.assignments import report_unassigned, report_unclear_target
+from merc.check.expressions import DataWalk, Groups
 from merc.check.operators import check_operator
 from merc.check.report import Report
+from merc.check.scopes import Local
 from merc.check.signature import Signature
 from merc.model import forms
 from merc.model.processes import Operator
@@ -136,8 +138,6 @@ class ProcessWalk(DataWalk):
             return NO_TERM
         if len(fitting) == 1:
             return fitting[0]
-        from merc.check.assignments import report_unclear_target
-
         report_unclear_target(self, name, list(assigned.values()), fitting)
         return NO_TERM
 
@@ -152,8 +152,6 @@ class ProcessWalk(DataWalk):
             else:
                 lacking.append(text)
         if lacking:
-            from merc.check.assignments import report_unassigned
-
             report_unassigned(self, name, lacking)
         return widened
 

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from merc._core.sorts import solver as op
-from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, INT, LIST, PARAMETER, POS, REAL, SET
+from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, LIST, PARAMETER, POS, REAL, SET
 from merc._core.terms.pool import BUILTIN
+from merc.check import cures
 from merc.check.report import Declared
+from merc.check.scopes import Walked
 from merc.check.unknown_names import UnknownNames
 from merc.check.wording import SortWords, declaration_text
 from merc.diagnostics.errors import listed
 from merc.model.data import sorts_within
+from merc.model.sort_text import sort_text
 from merc.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from merc.check.expressions import DataWalk
-
 MAX_CANDIDATES = 8
-MAX_QUOTED = 40  # characters of an expression in a note
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _ANY_OF_KIND = {LIST: "a list", SET: "a set", FSET: "a finite set", BAG: "a bag", FBAG: "a finite bag"}
+_COMPOUND = (FUNCTION, *_ANY_OF_KIND)
 
 
 class Misfit(NamedTuple):
@@ -32,12 +32,8 @@ class Misfit(NamedTuple):
     wanted: int
 
 
-def _counted(count: int) -> str:
-    return "no arguments" if count == 0 else "1 argument" if count == 1 else f"{count} arguments"
-
-
 class Explainer:
-    def __init__(self, walk: DataWalk) -> None:
+    def __init__(self, walk: Walked) -> None:
         self.walk = walk
         self.solver = walk.solver
         self.report = walk.report
@@ -91,7 +87,7 @@ class Explainer:
 
     def _shape_words(self, shape: int) -> str:
         kind = self.sorts.kind(shape)
-        if kind >= FUNCTION and all(self.sorts.kind(part) == HOLE for part in self.sorts.arguments(shape)):
+        if kind in _COMPOUND and all(self.sorts.kind(part) == HOLE for part in self.sorts.arguments(shape)):
             return _ANY_OF_KIND.get(kind, "a function of one argument")
         return self.words(shape)
 
@@ -117,28 +113,17 @@ class Explainer:
     # Mismatches
 
     def _mismatch(self, index: int, sort: int, expected: str, notes: Iterable[str] = ()) -> None:
-        notes = dict.fromkeys([*notes, *self._provenance(index), *self._advice(index, sort)])
-        self.report.error("mismatch", self._node(index), notes, expected=expected, found=self._found(index))
+        node, found = self._node(index), self._shape(index)
+        advice = cures.for_mismatch(self.sorts, self.report.source, node, found, sort)
+        notes = dict.fromkeys([*notes, *self._provenance(index), *self._alias_meaning(expected, found), *advice])
+        self.report.error("mismatch", node, notes, expected=expected, found=self._found(index))
 
-    def _advice(self, index: int, sort: int) -> list[str]:
-        sorts, shape, node = self.sorts, self._shape(index), self._node(index)
-        text = self.report.source.text[node.start : min(node.end, node.start + MAX_QUOTED + 1)]
-        text = text if len(text) <= MAX_QUOTED and text.isprintable() else "..."
-        if POS <= sort < shape <= REAL and node.kind != "number":
-            cast = f"{sorts.name(shape)}2{sorts.name(sort)}"
-            certain = "is positive" if sort == POS else "is never negative" if shape == INT else "is whole"
-            rounding = ["or round it with `floor`, `ceil` or `round`"] if shape == REAL else []
-            return [f"if it {certain}, write `{cast}({text})`", *rounding]
-        if sorts.kind(shape) == FUNCTION != sorts.kind(sort):
-            return [f"`{text}` is a function; it needs {_counted(len(sorts.domain(shape)))}"]
-        if node.kind == "number" and self.report.source.text.startswith(".", node.end) and sorts.kind(sort) == LIST:
-            return ["`.` picks an element of a list; a fraction is written as in `3 / 2`"]
-        if node.kind == "set" and sorts.kind(sort) in (FBAG, BAG):
-            return ["a bag gives each element a count, as in `{a: 1}`; the empty one is `{:}`"]
-        is_alike = sorts.kind(shape) == sorts.kind(sort) >= LIST
-        if is_alike and POS <= sorts.arguments(shape)[0] < sorts.arguments(sort)[0] <= REAL:
-            return ["the elements of a container are not widened"]
-        return []
+    def _alias_meaning(self, name: str, found: int) -> list[str]:
+        """Two function sorts cannot be compared by eye while one is behind an alias."""
+        sort = self.walk.signature.data.sort_names.get(name)
+        if sort is None or not self.sorts.kind(sort) == self.sorts.kind(found) == FUNCTION:
+            return []
+        return [f"`{name}` is {sort_text(self.sorts, sort)}"]
 
     def _no_common_sort(self, operands: list[int], what: str) -> None:
         common, witness = ANY, operands[0]
@@ -213,7 +198,7 @@ class Explainer:
 
     def _wrong_count(self, index: int, counts: list[int], given: int, notes: list[str]) -> None:
         *fewer, most = sorted(set(counts))
-        takes = f"{listed([*map(str, fewer), str(most)], 'or')} arguments" if fewer else _counted(most)
+        takes = f"{listed([*map(str, fewer), str(most)], 'or')} arguments" if fewer else cures.counted(most)
         name = self._title(index)
         self.report.error("argument-count", self._node(index), notes, name=name, takes=takes, given=given or "none")
 
@@ -228,6 +213,8 @@ class Explainer:
         if not candidates:
             notes = [f"it is declared as {self._candidate(symbol)}" for symbol in symbols[:MAX_CANDIDATES]]
             self._wrong_count(index, [self._arity(symbol) for symbol in symbols], len(arguments), notes)
+        elif name == "." and self._is_field(arguments[1]):
+            self._cannot_be_applied(index, arguments, [cures.for_field_access(self.report.source, self._node(index))])
         elif name in _COMPARISONS:
             self._no_common_sort(arguments, f"operands of `{name}`")
         elif name == "if" and self.solver.fits(arguments[0], BOOL) and self.pool.flags(symbols[0]) & BUILTIN:
@@ -240,6 +227,11 @@ class Explainer:
                 self._blame_only_overload(candidates[0], misfits[candidates[0]], arguments)
             else:
                 self._list_candidates(index, misfits, arguments)
+
+    def _is_field(self, index: int) -> bool:
+        """Whether a constraint is the bare name of a projection, or of another function of the user's."""
+        functions = self.walk.signature.data.functions.get(self._node(index).text, ())
+        return self.solver.describe(index)[0] == op.NAME and any(self._arity(symbol) == 1 for symbol in functions)
 
     def _blame_only_overload(self, symbol: int, misfits: list[Misfit], arguments: list[int]) -> None:
         declared = self.report.symbols[symbol]
@@ -275,7 +267,11 @@ class Explainer:
 
     def _is_other_container(self, argument: int, wanted: int) -> bool:
         kinds = self.sorts.kind(self._shape(argument)), self.sorts.kind(wanted)
-        return min(kinds) >= LIST and kinds[0] != kinds[1] and kinds not in ((FSET, SET), (FBAG, BAG))
+        return (
+            all(kind in _ANY_OF_KIND for kind in kinds)
+            and kinds[0] != kinds[1]
+            and kinds not in ((FSET, SET), (FBAG, BAG))
+        )
 
     def _list_candidates(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
         notes = []
@@ -300,7 +296,7 @@ class Explainer:
         for position, sort in enumerate(domain):
             if any(sorts.kind(part) == PARAMETER for part in sorts_within(self.pool, [sort])):
                 # A container or function fixes the parameters that the elements are held to.
-                fixing = [i for i, other in enumerate(domain) if sorts.kind(other) >= FUNCTION]
+                fixing = [i for i, other in enumerate(domain) if sorts.kind(other) in _COMPOUND]
                 fixing = [i for i in fixing if i < position or sorts.kind(sort) == PARAMETER][:1]
                 sort = sorts.specialise(sort, [(domain[i], self._shape(arguments[i])) for i in fixing])
             if not self.solver.fits(arguments[position], sort):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from merc._core.sorts import solver as op
 from merc._core.sorts.generator import Generator
@@ -11,6 +10,7 @@ from merc._core.sorts.lattice import ANY, NO_SORT, POS
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM
 from merc.check.report import Declared, Report
+from merc.check.scopes import Local as Local
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
 from merc.diagnostics.source import Span
@@ -21,15 +21,6 @@ from merc.syntax.tree import Node
 
 _BINDERS = {"lambda": LAMBDA, "forall": FORALL, "exists": EXISTS}
 _MAX_DIGITS = MAX_NUMBER_BITS * 3 // 10
-
-
-class Local(NamedTuple):
-    """A variable in scope, as the arguments of the constraint for a use of it."""
-
-    operation: int
-    payload: int
-    detail: int
-    declared: Declared
 
 
 Shadowed = list[tuple[str, Local | None]]
@@ -180,6 +171,6 @@ class DataWalk(Generator):
 
     def solve(self) -> None:
         if faults := self.solver.solve():
-            from merc.check.explain import Explainer
+            from merc.check.explain import Explainer  # slow to import, and a clean run does not need it
 
             Explainer(self).report_all(faults)

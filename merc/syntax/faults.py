@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Container
 
-from merc.diagnostics.errors import Diagnostic, ParseError, diagnose, listed
+from merc.diagnostics.errors import Diagnostic, diagnose, listed
 from merc.diagnostics.source import Source
-from merc.syntax.parser import keywords, parse_leniently
+from merc.syntax.cures import Slip, cure, other_section, remainder_as_comment
+from merc.syntax.precedence import INFIX
 
 Fault = tuple[int, int, list[str]]  # the token's start and end, and the terminals that could stand there
 
@@ -23,7 +25,7 @@ LOOKALIKES = {
 
 _SECTIONS = "sort cons map var glob eqn act proc init pbes pres form"
 _QUANTIFIERS = "forall exists true false"
-_DATA_OPERATORS = "=> || && == != < <= > >= in |> <| ++ + - / div mod * . whr"
+_DATA_OPERATORS = " ".join([*INFIX, "whr"])
 _PASTED_ARROW = re.compile(r"(?:[^;%→⟶]|%[^\r\n]*+)*+([→⟶])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DECLARATION_START = re.compile(rf"(?:{_SECTIONS.replace(' ', '|')}|mu|nu)\b|[A-Za-z_][^;\r\n]*?(?:[^=!<>]=[^=>]|:)")
@@ -44,42 +46,29 @@ PHRASES = [
     ("the end of the text", "$END", ""),
 ]
 
-# By what was found (a `(` counts as `=`) and what was expected.
-SECTION_HINTS = {
-    (":", ", ; ="): "this stands under `sort`; functions are declared under `map`, and actions under `act`",
-    ("=", ", :"): "if this is an equation, it needs `eqn` before it",
-    ("=", ", : ;"): "if this is a process equation, it needs `proc` before it",
-}
 
-
-def explain(source: Source, start: str, faults: list[Fault]) -> list[Diagnostic]:
+def explain(
+    source: Source, faults: list[Fault], keywords: Container[str], *, is_specification: bool
+) -> list[Diagnostic]:
     text = source.text
     if text.startswith(("\udcff\udcfe", "\udcfe\udcff")) or text[1:8:2] == "\0" * 4 or text[0:8:2] == "\0" * 4:
         return [diagnose("utf-16", source, None)]
     if "\0" in text:
         return [diagnose("binary-input", source, None)]
-    if start == "specification" and _is_formula(source):
-        return [diagnose("formula-as-specification", source, faults[0][:2])]
-    if start == "specification" and re.match(r"\s*des\s*\(", text):
+    if is_specification and re.match(r"\s*des\s*\(", text):
         return [diagnose("wrong-kind", source, None, found="an .aut state space", wanted="a specification")]
     # One missing keyword makes every declaration under it fail in the same way.
-    hints = [_section_hint(source, fault) for fault in faults]
+    hints = [other_section(Slip.at(source, *fault)) for fault in faults]
     faults = [fault for fault, hint, earlier in zip(faults, hints, ["", *hints]) if not hint or hint != earlier]
-    return [_explain(source, fault, number < MAX_MATCHING) for number, fault in enumerate(faults)]
+    return [_explain(source, fault, keywords, number < MAX_MATCHING) for number, fault in enumerate(faults)]
 
 
-def _is_formula(source: Source) -> bool:
+def starts_with_section(source: Source) -> bool:
     first_word = re.match(r"(?:\s|%[^\r\n]*)*+(\w+|.)", source.text)
-    if not first_word or first_word[1] in _SECTIONS.split():
-        return False
-    try:
-        tree, errors = parse_leniently(source, "formula_file")
-    except ParseError:
-        return False
-    return not errors and tree.kind not in ("specification", "instance")
+    return not first_word or first_word[1] in _SECTIONS.split()
 
 
-def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
+def _explain(source: Source, fault: Fault, keywords: Container[str], match_brackets: bool) -> Diagnostic:
     start, end, expected = fault
     found = source.text[start:end]
     if len(found) == 1 and (not found.isascii() or not found.isprintable() or found in "\"$&'\\^`~"):
@@ -87,16 +76,19 @@ def _explain(source: Source, fault: Fault, match_brackets: bool) -> Diagnostic:
     if arrow := _PASTED_ARROW.match(source.text, start, start + 5 * LOOKAHEAD):
         return _stray_character(source, arrow.start(1), arrow[1])  # without it, a condition is read as a process
     choices = _in_words(expected)
-    if "NAME" in expected and found in keywords():
+    if "NAME" in expected and found in keywords:
         following = source.text[end : end + LOOKAHEAD].lstrip()[:1]
         if "a name" in choices or (following and following in ",;:)"):
             return diagnose("reserved-word", source, (start, end), word=found)
+    remainder = remainder_as_comment(source, start)
     is_declaration = _DECLARATION_START.match(source.text, start, start + LOOKAHEAD)
     if ";" in expected and is_declaration and (previous := _end_of_previous_line(source, start)):
         last_token = re.findall(r"[\w']+|\S", source.text[max(previous - LOOKAHEAD, 0) : previous])[-1]
-        return diagnose("missing-semicolon", source, (previous - len(last_token), previous))
+        return diagnose(
+            "missing-semicolon", source, (previous - len(last_token), previous), [remainder] if remainder else []
+        )
     shown = f"`{found[:40]}`" if found else "the end of the text"
-    hint = _section_hint(source, fault) or _hint(source, fault) or (match_brackets and _bracket_hint(source, fault))
+    hint = remainder or cure(Slip.at(source, *fault)) or (match_brackets and _bracket_hint(source, fault))
     return diagnose("syntax", source, (start, end), [hint] if hint else [], expected=listed(choices, "or"), found=shown)
 
 
@@ -108,6 +100,8 @@ def _stray_character(source: Source, offset: int, character: str) -> Diagnostic:
         name = f"`{character}` ({name})" if character.isprintable() else name
     if character in LOOKALIKES:
         hint = f"write `{LOOKALIKES[character]}`"
+    elif character == "^":
+        hint = "a power is written `exp(x, n)`"
     elif character == "\x1b":
         hint = "it starts a terminal's colour code; save the text without colours"
     else:
@@ -135,36 +129,6 @@ def _in_words(terminals: list[str]) -> list[str]:
             left.difference_update(witnesses.split(), members.split())
             phrases.append(phrase)
     return [f"`{terminal}`" for terminal in sorted(left) if terminal[0] != "_"] + list(dict.fromkeys(phrases))
-
-
-def _section_hint(source: Source, fault: Fault) -> str:
-    """For a declaration that looks as if it belonged in another section."""
-    start, end, expected = fault
-    return SECTION_HINTS.get((source.text[start:end].replace("(", "="), " ".join(sorted(expected))), "")
-
-
-def _hint(source: Source, fault: Fault) -> str:
-    """For the slips that newcomers make most."""
-    start, end, expected = fault
-    found, before = source.text[start:end], source.text[max(start - LOOKAHEAD, 0) : start]
-    after = re.split(r"[;\r\n]", source.text[end : end + LOOKAHEAD])[0]
-    is_data = found.isdigit() or found in _DATA_OPERATORS.split()
-    in_process = "delta" in expected or "||_" in expected
-    in_formula = "val" in expected or ("&&" in expected and "whr" not in expected)
-    hints = {
-        "`<>` needs an earlier `->` within the same brackets": found == "<>" and in_process,
-        "a condition with an operator needs brackets, as in `(n < 3) -> p`": in_process and is_data and "->" in after,
-        "a conditional process is written `c -> p <> q`": in_process and before.split()[-1:] == ["if"],
-        "`->` needs a condition just before it": in_process and found == "->",
-        "data in a formula stands in `val(...)`": in_formula and is_data and found not in "*+.",
-        "a formula on its own ends without `;`": in_formula and found == ";" and "$END" in expected,
-        "a number cannot start with 0": found.isdigit() and before.endswith("0"),
-        "equality is written `==`": found == "=" and ")" in expected and ")" in after,
-        "the constructors of a `struct` are separated by `|`": found == "," and "?" in expected,
-        "leave out the empty brackets": found == ")" and before.endswith("(") and before[-2:-1].isalnum(),
-        "a comment starts with `%`": found in ("/", "#") and ("sort" in expected or after[:1] in ("/", "*")),
-    }
-    return next((hint for hint, applies in hints.items() if applies), "")
 
 
 def _bracket_hint(source: Source, fault: Fault) -> str:

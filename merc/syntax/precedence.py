@@ -1,8 +1,17 @@
-"""How tightly the data operators bind, for the printers. grammar.lark is the definition."""
+"""How tightly the operators bind, for whatever writes mCRL2 text. A higher level binds more tightly.
+
+grammar.lark is the definition; the tests print and parse every pair of operators to hold this table against it.
+"""
 
 from __future__ import annotations
 
+# Levels are only compared within one of these four languages; ATOM is the highest in each.
+STRUCT, FUNCTION, PRODUCT = range(3)
+CHOICE, SUM, PARALLEL, LEFT_MERGE, CONDITION, UNTIL, SEQUENCE, AT, SYNCHRONISATION = range(9)
+ALTERNATIVES, PATH, REPETITION, QUANTIFIER, PLUS, IMPLIES, OR, AND, SCALED, FACTOR, MODALITY, NEGATION = range(12)
 WHERE, BINDER, PREFIX, POSTFIX, ATOM = 0, 1, 13, 14, 15
+
+CONNECTIVES = {"+": PLUS, "=>": IMPLIES, "||": OR, "&&": AND}  # of formulas; all group to the right
 
 _LEVELS = ["=>", "||", "&&", "== !=", "< <= > >= in", "|>", "<|", "++", "+ -", "/ div mod", "* ."]
 _RIGHT_ASSOCIATIVE = ("=>", "||", "&&", "|>")

@@ -5,15 +5,37 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from merc._core.parsing.tree import SyntaxNode
-from merc.syntax.precedence import ATOM, BINDER, INFIX, POSTFIX, PREFIX, WHERE
+from merc.syntax.precedence import (
+    ALTERNATIVES,
+    AT,
+    ATOM,
+    BINDER,
+    CHOICE,
+    CONDITION,
+    CONNECTIVES,
+    FACTOR,
+    FUNCTION,
+    INFIX,
+    LEFT_MERGE,
+    MODALITY,
+    NEGATION,
+    PARALLEL,
+    PATH,
+    POSTFIX,
+    PREFIX,
+    PRODUCT,
+    QUANTIFIER,
+    REPETITION,
+    SCALED,
+    SEQUENCE,
+    STRUCT,
+    SUM,
+    SYNCHRONISATION,
+    UNTIL,
+    WHERE,
+)
 
-# How tightly sorts, processes and formulas bind. Levels are only compared within one of the three.
-STRUCT, FUNCTION, PRODUCT = range(3)
-CHOICE, SUM, PARALLEL, LEFT_MERGE, CONDITION, UNTIL, SEQUENCE, AT, SYNCHRONISATION = range(9)
-ALTERNATIVES, PATH, REPETITION, QUANTIFIER, PLUS, IMPLIES, OR, AND, SCALED, FACTOR, MODALITY, NEGATION = range(12)
 UNIT = ATOM + 1  # asks for what may stand before `->` and after `@`
-
-_CONNECTIVES = {"+": PLUS, "=>": IMPLIES, "||": OR, "&&": AND}
 
 
 class Slot(NamedTuple):
@@ -139,7 +161,7 @@ def _varying_layout(node: SyntaxNode) -> Layout:
             level, left, right = INFIX[node.text]
             return level, [child(0, left), f" {node.text} ", child(1, right)]
         case "connective":
-            level = _CONNECTIVES[node.text]
+            level = CONNECTIVES[node.text]
             return level, [child(0, level + 1), f" {node.text} ", child(1, level)]
         case "instance":
             return ATOM, _name_and_arguments(count)
