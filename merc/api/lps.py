@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from merc.api.specification import Specification, process_model
 from merc.formats.files import write_whole
+from merc.formats.outputs import check_destination, check_lps_suffix, suffix_of
+from merc.formats.portable import portable_linear, used_globals
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
@@ -48,7 +50,7 @@ class LPS:
 
     @property
     def global_variables(self) -> tuple[Variable, ...]:
-        return self._terms.variables(self._linear.globals)
+        return self._terms.variables(guarded(lambda: used_globals(self._linear), self._linear.source))
 
     @property
     def summands(self) -> tuple[Summand, ...]:
@@ -69,20 +71,25 @@ class LPS:
     def initial_distribution(self) -> Distribution | None:
         return self._views[0].distribution
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Store it in mCRL2's binary format if the name ends in `.lps`, and as text otherwise."""
-        write_whole(path, [bytes(self) if os.fspath(path).lower().endswith(".lps") else str(self).encode()])
+    def write(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Store it in mCRL2's binary format if the name ends in `.lps`, and as text otherwise.
+
+        A specification that merc did not write is replaced only with `force`.
+        """
+        check_lps_suffix(path)
+        check_destination(path, force=force)
+        write_whole(path, [bytes(self) if suffix_of(path) == ".lps" else str(self).encode()])
 
     def __bytes__(self) -> bytes:
         """The content of a binary .lps file."""
         from merc.formats.lps_writer import lps_bytes
 
-        return guarded(lambda: lps_bytes(self._linear), self._linear.source)
+        return guarded(lambda: lps_bytes(portable_linear(self._linear)), self._linear.source)
 
     def __str__(self) -> str:
         from merc.formats.lps_text import ProcessPrinter
 
-        return guarded(lambda: ProcessPrinter(self._linear).document(), self._linear.source)
+        return guarded(lambda: ProcessPrinter(portable_linear(self._linear)).document(), self._linear.source)
 
     def __repr__(self) -> str:
         sizes = counted(len(self._linear.parameters), "parameter"), counted(len(self._linear.steps), "summand")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from merc.api.lps import LPS
 from merc.api.specification import Specification, process_model
@@ -39,14 +40,22 @@ class Network:
     def components(self) -> tuple[LPS, ...]:
         return self._components
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Store each component as mCRL2 text, and `manifest.json`. Other files in the folder stay as they are."""
+    def write(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Store each component as mCRL2 text, and `manifest.json`, in the place of a network that is there.
+
+        Other files in the folder stay. One that has the name of an output is replaced only with `force`.
+        """
         files = self._files(folder)
-        manifest.refuse_foreign(files)
+        if not force:
+            manifest.refuse_foreign(files)
+        stale = manifest.stale_components(files, self._model.source.name)
         make_folder(folder)
         text = guarded(lambda: manifest.dumps(self._tree, files[:-1], self._termination), self._model.source)
         contents = [*map(str, self._components), text]
         write_all(zip(files, ([content.encode()] for content in contents)))
+        for file in stale:
+            with suppress(OSError):  # the new network is whole, and a later one can replace this file
+                os.remove(file)
 
     def _files(self, folder: str | os.PathLike[str]) -> list[str]:
         """The number keeps names apart on file systems that ignore case."""

@@ -11,10 +11,8 @@ from typing import NamedTuple
 from merc import __version__
 from merc.api.lps import linearise_with
 from merc.api.specification import from_bytes
-from merc.cli.console import read_input, refuse_overwriting, show_diagnostics, write_result
-from merc.diagnostics.errors import Error
-from merc.diagnostics.source import Source
-from merc.formats.files import write_whole
+from merc.cli.console import check_output, read_input, show_diagnostics, write_result
+from merc.formats.files import unwritable, write_whole
 from merc.linear.context import Options
 
 PROGRAM = "merc mcrl22lps"
@@ -142,6 +140,7 @@ def run(options: Namespace) -> int:
         print(f"mcrl22lps merc {__version__}, for mCRL2 202407 to 202607")
     else:
         started = time.perf_counter()
+        check_output(given.get("timings"), files[:1])
         _convert(given, *files)
         if "timings" in given:
             _report_timings(given["timings"], time.perf_counter() - started)
@@ -165,7 +164,7 @@ def _convert(given: dict[str, str], input_name: str = "-", output_name: str = "-
             print(message, file=sys.stderr)
 
     if "check-only" not in given:
-        refuse_overwriting([input_name], [output_name])
+        check_output(output_name, [input_name])
     content, name = read_input(input_name)
     log("verbose", f"checking {name}")
     specification = from_bytes(content, name, "process")
@@ -193,4 +192,4 @@ def _report_timings(path: str, seconds: float) -> None:
         with open(path, "a") as file:
             file.write(report)
     except OSError as error:
-        raise Error.at("unwritable", Source("", path), None, reason=(error.strerror or str(error)).lower()) from error
+        raise unwritable(path, error) from error

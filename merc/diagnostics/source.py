@@ -25,6 +25,9 @@ class Source:
         self.lock = _thread.RLock()  # for all work on what was made from this text, which shares one pool of terms
         self._line_starts: list[int] = []
 
+    def __reduce__(self) -> tuple[type[Source], tuple[str, str]]:
+        return Source, (self.text, self.name)
+
     @classmethod
     def decode(cls, content: bytes, name: str | os.PathLike[str]) -> Source:
         # The language is ASCII, so other encodings can only differ in comments, which are skipped.

@@ -12,12 +12,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from merc._core.formats.aterms import Translator, Writer
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NO_TERM, NUMBER, SYMBOL, VARIABLE
-from merc.check.builtins import Builtins
+from merc.check.builtins import Builtins, schemes
+from merc.formats.outputs import ATERM_MAGIC
+from merc.model.conversions import NUMERIC_SORTS, NUMERIC_WIDENINGS
 from merc.model.data import Data, Variant
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_NUMBER_BITS
 
-MAGIC, VERSION = b"\0\x8b\xaf", b"\x83\x08"
+MAGIC, VERSION = ATERM_MAGIC, b"\x83\x08"
 MARKER = "linear_process_specification"
 NO_TIME = "@undefined_real"
 WORD_SORT, WORD_BITS = "@word", 64
@@ -126,8 +128,6 @@ _DEFINITIONS = {
     ),
     "@fset2fbag": ("(s)", "if(s == {}, {:}, {pick(s): 1} + @fset2fbag(s - {pick(s)}))"),
 }
-_NUMERIC = {POS: "Pos", NAT: "Nat", INT: "Int", REAL: "Real"}
-_WIDENINGS = {f"{_NUMERIC[low]}2{_NUMERIC[high]}": (low, high) for low in _NUMERIC for high in _NUMERIC if low < high}
 
 
 class _Collection:
@@ -144,7 +144,7 @@ _COLLECTIONS = {
     BAG: _Collection(FBAG, NAT, "@bag @zero_ {:} @toBag @bagOf"),
 }
 # The functions whose applications have another shape in the file.
-_RESHAPED = _WIDENINGS.keys() - {"Pos2Nat"} | {
+_RESHAPED = NUMERIC_WIDENINGS.keys() - {"Pos2Nat"} | {
     n for c in _COLLECTIONS.values() for n in (c.from_finite, c.from_function)
 }
 
@@ -175,7 +175,7 @@ class Export:
         self.make = writer.make
         self._sorts: dict[int, int] = {}
         self._symbols: dict[tuple[str, int], int] = {}
-        self._variables = Names(data.functions)
+        self._variables = Names([*data.functions, *schemes()])
         self._same_struct: dict[int, int] = {}
         self._merge_equal_structs()
         self._word = self.pool.sorts.named(WORD_SORT)
@@ -184,7 +184,7 @@ class Export:
 
     def forget_variables(self) -> None:
         """Start a part of the file that shares no variables with the earlier parts."""
-        self._variables = Names(self.data.functions)
+        self._variables = Names([*self.data.functions, *schemes()])
         self.translator.forget()
 
     # Sorts
@@ -299,8 +299,8 @@ class Export:
             *bound, body = pool.arguments(head)
             definitions = translator.pairs("DataVarIdInit", bound, dict(zip(bound, arguments)))
             return self.make("Whr", translator.term(body), definitions)
-        if name in _WIDENINGS:
-            return self._widened(translator.term(*arguments), *_WIDENINGS[name])
+        if name in NUMERIC_WIDENINGS:
+            return self._widened(translator.term(*arguments), *NUMERIC_WIDENINGS[name])
         return self._collection(name, sort, translator.term(*arguments))
 
     def _collection(self, name: str, sort: int, given: int) -> int:
@@ -343,7 +343,7 @@ class Import:
         """mCRL2's checker can leave out the widening in `count(1, b)`. Checking the text puts it in."""
         sorts = self.pool.sorts
         domain = sorts.domain(sort)
-        return len(domain) == 2 and domain[0] in _NUMERIC and sorts.kind(domain[1]) in (FBAG, BAG)
+        return len(domain) == 2 and domain[0] in NUMERIC_SORTS and sorts.kind(domain[1]) in (FBAG, BAG)
 
     def _builtin(self, name: str, sort: int) -> int:
         pool = self.pool
@@ -359,7 +359,7 @@ class Import:
         return self._stand_ins[name, sort]
 
     def _number(self, value: int, sort: int) -> int:
-        if sort not in _NUMERIC or (value <= 0 and sort == POS) or (value < 0 and sort == NAT):
+        if sort not in NUMERIC_SORTS or (value <= 0 and sort == POS) or (value < 0 and sort == NAT):
             raise Unreadable("a number does not have its sort")
         if value.bit_length() > MAX_NUMBER_BITS:
             raise Unreadable(f"a number has more than the limit of {MAX_NUMBER_BITS:,} bits")
@@ -388,7 +388,7 @@ class Import:
         if name is None and not pool.flags(head) & BUILTIN:
             return pool.apply(head, arguments)
         name, value = name or pool.name(head), self._whole(arguments[0])
-        if value is not None and len(arguments) == 1 and (name in (*FIRST_WORD.values(), *_WIDENINGS, "-")):
+        if value is not None and len(arguments) == 1 and (name in (*FIRST_WORD.values(), *NUMERIC_WIDENINGS, "-")):
             return self._number(-value if name == "-" else value, sort)
         if name == "@cReal" and pool.sorts.domain(pool.sort(head)) == (INT, POS):
             return self._fraction(*arguments)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from merc._core.sorts.lattice import NAMED, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
+from merc.check.builtins import schemes
 from merc.model.data import Data, Equation, Variant
 from merc.model.linear import Linear, Step
 from merc.model.sort_text import domain_text
@@ -88,7 +89,7 @@ def _choice(summands: list[str]) -> str:
 class ProcessPrinter:
     def __init__(self, linear: Linear) -> None:
         self.linear = linear
-        self.terms = TermPrinter(linear.data, exact=True, actions=linear.actions)
+        self.terms = TermPrinter(linear.data, exact=True, actions=linear.actions, reserved=schemes())
 
     def document(self) -> str:
         linear, terms = self.linear, self.terms

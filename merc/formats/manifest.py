@@ -11,6 +11,7 @@ from merc.check.operators import parse_operator
 from merc.diagnostics.errors import Error, ParseError
 from merc.diagnostics.source import Source
 from merc.formats.files import Path, read_whole
+from merc.formats.outputs import is_own_lps
 from merc.model.data import fresh_name
 from merc.model.network import Operated, Parallel, Tree
 from merc.syntax.tree import Node
@@ -82,15 +83,36 @@ def read(path: Path) -> Manifest:
     raise fault(f'it needs "format": "{FORMAT}", and `version`, `components`, `terminate` and `network`')
 
 
-def refuse_foreign(files: Sequence[str]) -> None:
-    """Of the files to write, the last is the manifest. Only what an earlier manifest names may be replaced."""
+def _listed_in(path: str) -> list[str] | None:
+    """The files of a stored network's components; None if there is no manifest."""
     try:
-        own = {files[-1], *read(files[-1]).files}
+        return read(path).files
     except Error:
-        own = set()
-    for file in files:
-        if file not in own and os.path.lexists(file):
-            raise Error.at("foreign-file", Source("", file), None)
+        return None
+
+
+def refuse_foreign(files: Sequence[str]) -> None:
+    """Of the files to write, the last is the manifest. Only what merc wrote may be replaced."""
+    *components, path = files
+    foreign = [file for file in components if os.path.lexists(file) and not is_own_lps(file)]
+    if os.path.lexists(path) and _listed_in(path) is None:
+        foreign.append(path)
+    if foreign:
+        notes = ["move it away; `--force` and `force=True` replace it"]
+        raise Error.at("foreign-file", Source("", foreign[0]), None, notes)
+
+
+def stale_components(files: Sequence[str], model_file: str) -> list[str]:
+    """What merc wrote for the network that `files` replace, and that is no longer needed."""
+    path = files[-1]
+    needed = {os.path.realpath(file).casefold() for file in (*files, model_file)}  # the file system may ignore case
+    return [
+        file
+        for file in _listed_in(path) or ()
+        if os.path.dirname(file) == os.path.dirname(path)
+        and os.path.realpath(file).casefold() not in needed
+        and is_own_lps(file)
+    ]
 
 
 def expression(tree: Tree, components: Sequence[str]) -> str:

@@ -49,6 +49,10 @@ class Document:
             return list(error.diagnostics)
 
     @property
+    def has_errors(self) -> bool:
+        return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+
+    @property
     def tree(self) -> Node:
         return self._mended[0].tree
 

@@ -6,6 +6,7 @@ import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import BinaryIO
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -213,7 +214,7 @@ def _completion(ls: Server, params: lsp.CompletionParams) -> list[lsp.Completion
     ]
 
 
-def serve() -> int:
+def serve(requests: BinaryIO, replies: BinaryIO) -> int:
     """Answer one editor until it leaves. The exit status is 0 if it asked for a shutdown first."""
     server = Server()
     server.feature(lsp.INITIALIZE)(_initialize)
@@ -228,5 +229,5 @@ def serve() -> int:
     server.feature(lsp.TEXT_DOCUMENT_RENAME)(_rename)
     server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(_outline)
     server.feature(lsp.TEXT_DOCUMENT_COMPLETION)(_completion)
-    server.start_io()
+    server.start_io(requests, replies)
     return 0 if server.has_shut_down else 1

@@ -43,14 +43,37 @@ class Workspace:
         folder = Path(specification.name).parent
         near = [*_files(folder, ".mcf"), *_files(folder / "properties", ".mcf")]
         names = dict.fromkeys(name for name in (*self.open_texts, *near) if is_formula(name))
-        formulas = (self.document(name) for name in names if self._specification_for(name) == specification.name)
+        formulas = (self._formula_about(specification, name) for name in names)
         return [specification, *filter(None, formulas)]
+
+    def _formula_about(self, specification: Document, name: str) -> Document | None:
+        """The formula of that name, if it belongs to the specification.
+
+        Where names do not tell, a formula in `properties` belongs to each specification that it type checks against,
+        and any other to the only one.
+        """
+        if chosen := self._specification_for(name):
+            return self.document(name) if chosen == specification.name else None
+        candidates = self._candidates(name)
+        formula = self.document(name) if specification.name in candidates else None
+        if formula is None:
+            return None
+        own = Document(formula.source, specification)
+        if own.has_errors:
+            return None
+        if Path(name).parent.name == "properties":
+            return own
+        rivals = (self.document(other) for other in candidates if other != specification.name)
+        return own if all(Document(formula.source, rival).has_errors for rival in rivals if rival) else None
+
+    def _candidates(self, formula: str) -> list[str]:
+        folder = Path(formula).parent
+        return self._specifications_in(folder) or self._specifications_in(folder.parent)
 
     def _specification_for(self, formula: str) -> str | None:
         if self.configured:
             return self.configured
-        folder = Path(formula).parent
-        candidates = self._specifications_in(folder) or self._specifications_in(folder.parent)
+        candidates = self._candidates(formula)
         like_named = [name for name in candidates if _is_like_named(formula, name)]
         if like_named:
             return max(like_named, key=len)

@@ -5,7 +5,7 @@ Widenings are left out, except where a reader would then choose another overload
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import groupby
 
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
@@ -21,6 +21,7 @@ from merc._core.terms.pool import (
     SYMBOL,
     VARIABLE,
 )
+from merc.model.conversions import WIDENINGS as WIDENINGS
 from merc.model.data import Data, fresh_name
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
@@ -32,8 +33,6 @@ from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
 MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
-_NUMERIC = ("Pos", "Nat", "Int", "Real")
-WIDENINGS = {f"{a}2{b}" for i, a in enumerate(_NUMERIC) for b in _NUMERIC[i + 1 :]} | {"@toSet", "@toBag"}
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 _LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}
 _FAMILIES = {FUNCTION: FUNCTION, LIST: LIST, FSET: SET, SET: SET, FBAG: BAG, BAG: BAG}
@@ -56,13 +55,21 @@ class TermPrinter:
     """
 
     def __init__(
-        self, data: Data, *, exact: bool, as_value: bool = False, internal: bool = False, actions: Iterable[int] = ()
+        self,
+        data: Data,
+        *,
+        exact: bool,
+        as_value: bool = False,
+        internal: bool = False,
+        actions: Iterable[int] = (),
+        reserved: Container[str] = (),
     ) -> None:
         self.data = data
         self.pool = pool = data.pool
         self.exact = exact
         self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
+        self.reserved = reserved  # names that no variable may have, besides those of the functions in `data`
         self._texts: dict[int, _Text] = {}
         self._sizes: dict[int, int] = {}
         self._sorts: dict[int, str] = {}
@@ -147,7 +154,9 @@ class TermPrinter:
 
     def _variable(self, variable: int) -> str:
         if variable not in self._names:
-            name = fresh_name(self.pool.name(variable).partition("@")[0], self._taken, self.data.functions)
+            name = fresh_name(
+                self.pool.name(variable).partition("@")[0], self._taken, self.data.functions, self.reserved
+            )
             self._names[variable] = name
             self._taken.add(name)
         return self._names[variable]

@@ -5,6 +5,7 @@
 #include <windows.h>
 #else
 #include <pthread.h>
+#include <sys/resource.h>
 #endif
 
 static char *merc_stack_end(void) {
@@ -32,16 +33,30 @@ static char *merc_stack_end(void) {
     return end;
 }
 
-/* sys.setrecursionlimit would change every thread. */
+/* In bytes, as `ulimit -v` sets it. */
+static size_t merc_address_space(void) {
+#ifndef _WIN32
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur < SIZE_MAX)
+        return (size_t)limit.rlim_cur;
+#endif
+    return SIZE_MAX;
+}
+
+/* Lets this thread recurse deeper. The public way, sys.setrecursionlimit, would do that for every thread of the host,
+ * and let those with a small stack crash. So this writes private fields, but only in the versions of CPython that are
+ * known to have them. Any other version keeps its usual limit, past which merc refuses deep input with a message, and
+ * tests/test_stack.py fails until that version is added here. */
 static void merc_add_frames(int frames) {
+#if PY_MAJOR_VERSION == 3 && PY_MINOR_VERSION == 11
     PyThreadState *state = PyThreadState_Get();
-#if PY_VERSION_HEX < 0x030C0000
     state->recursion_remaining += frames;
     state->recursion_limit += frames;
-#else
+#elif PY_MAJOR_VERSION == 3 && PY_MINOR_VERSION <= 14
+    PyThreadState *state = PyThreadState_Get();
     state->py_recursion_remaining += frames;
     state->py_recursion_limit += frames;
-#if PY_VERSION_HEX < 0x030E0000
+#if PY_MINOR_VERSION <= 13
     state->c_recursion_remaining += frames;
 #endif
 #endif

@@ -1,0 +1,82 @@
+"""A stack that is large enough for deeply nested input.
+
+The checker, the lineariser and the printers recurse over trees that can be 250,000 levels deep. A thread cannot enlarge
+its stack, so they run in a new thread with a large one, while their caller waits and passes Ctrl-C on. Only the part of
+that stack that is used takes memory.
+"""
+
+from __future__ import annotations
+
+import _thread
+import sys
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import TypeVar
+
+from merc._core.base.guard import Job, address_space
+
+DEEP_STACK = 255 << 20 if sys.platform == "win32" else 1 << 30  # bytes; CPython on Windows refuses 256 MiB
+LEAST_STACK = 1 << 20
+STACK_SHARE = 8  # under `ulimit -v`, the stack gets one part in this many
+WAKE_INTERVAL = 0.05  # seconds; on Windows, a signal does not end a wait for a lock
+
+_Result = TypeVar("_Result")
+_starting = _thread.allocate_lock()  # the size of new stacks is a setting of the whole process
+_deep_threads: set[int] = set()
+
+
+def on_deep_stack(work: Callable[[], _Result]) -> _Result:
+    """Do the work once, and return or raise what it does."""
+    if _thread.get_ident() in _deep_threads:
+        return work()
+    context = copy_context()
+
+    def marked_work() -> _Result:
+        try:
+            _deep_threads.add(_thread.get_ident())
+            return context.run(work)
+        finally:
+            _deep_threads.discard(_thread.get_ident())
+
+    busy = _thread.allocate_lock()
+    busy.acquire()
+    job = Job(marked_work, busy)
+    _start(job.run)
+    _wait(job, busy)
+    if job.failure is None:
+        return job.result
+    try:
+        raise job.failure
+    finally:
+        job.failure = None  # its traceback leads back to the job, and such a cycle would keep the work's memory
+
+
+def _start(run: Callable[[], None]) -> None:
+    """Start a thread with the largest stack that the system grants."""
+    size = min(DEEP_STACK, address_space() // STACK_SHARE)
+    with _starting:
+        usual = _thread.stack_size()
+        try:
+            while size >= LEAST_STACK:
+                try:
+                    _thread.stack_size(size - size % LEAST_STACK)
+                    _thread.start_new_thread(run, ())
+                    return
+                except (RuntimeError, ValueError):
+                    size //= 2
+        finally:
+            _thread.stack_size(usual)
+    raise MemoryError("there is no room for another thread")
+
+
+def _wait(job: Job[_Result], busy: _thread.LockType) -> None:
+    while not job.is_done:
+        try:
+            busy.acquire(timeout=WAKE_INTERVAL)
+        except KeyboardInterrupt:
+            if not job.interrupt():  # otherwise the work raises it, or reports what it has found so far
+                raise
+        except BaseException:  # from the handler of another signal
+            if job.interrupt():
+                busy.acquire()
+            raise
