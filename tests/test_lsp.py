@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import subprocess
 import sys
 
 import pytest
@@ -355,6 +356,15 @@ class TestFormulas:
         assert await editor.references() == ["act *; init *;", "[true*.*]false", "<*>true"]
         assert await editor.rename("run") == ["act run; init run;", "[true*.run]false", "<run>true"]
 
+    async def test_rename_reaches_the_formulas_that_fit_one_of_several_specifications(self, editor):
+        editor.save("copy.mcrl2", "act go, both; init go;")
+        editor.save("properties/live.mcf", "<go>true")
+        editor.save("properties/alien.mcf", "<go.both>true")
+        editor.save("only.mcf", "[go.stop]true")
+        editor.save("unclear.mcf", "[go]true")
+        await editor.type("act ^go, stop; init go;")
+        assert sorted(await editor.rename("run")) == ["<run>true", "[run.stop]true", "act run, stop; init run;"]
+
     async def test_an_unfinished_formula(self, editor):
         editor.save("model.mcrl2", MODEL)
         await editor.type("nu X(k: Nat = 0) . forall e: D . [send(^", "live.mcf")
@@ -370,6 +380,18 @@ async def test_positions_count_the_agreed_units(fresh_client, tmp_path, encoding
     text = "% é\u2028\f😀\r\nact a;\rproc P = 😀é; Q = ^a . b;\ninit a;"
     assert await editor.type(text) == [("stray-character", "😀"), ("undeclared", "b")]
     assert await editor.rename("go") == [re.sub(r"\^?\ba\b", "go", text)]
+
+
+def test_a_clean_shutdown_is_silent():
+    bodies = [
+        '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}',
+        '{"jsonrpc": "2.0", "id": 2, "method": "shutdown"}',
+        '{"jsonrpc": "2.0", "method": "exit"}',
+    ]
+    requests = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode()
+    command = [sys.executable, "-m", "merc", "lsp", "--stdio", "--clientProcessId=1"]
+    done = subprocess.run(command, input=requests, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr, b'"id": 2' in done.stdout) == (0, b"", True)
 
 
 def test_without_pygls_the_command_says_how_to_install_it(monkeypatch, capsys):

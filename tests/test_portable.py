@@ -85,3 +85,23 @@ def test_an_unused_global_is_left_out(name):
 @pytest.mark.parametrize("name", GLOBALS)
 def test_a_global_without_constants_does_not_stop_mcrl2(mcrl2, name, form, tmp_path):
     assert lps2lts_labels(mcrl2, merc.linearise(merc.loads(GLOBALS[name])), form, tmp_path) == {"a"}
+
+
+HIDING = """sort Job = struct job(size: Nat); map f: Nat -> Nat; var count: Nat; eqn f(count) = count + 1;
+    act a: Nat; glob min: Nat;
+    proc P(size: Nat, max: Bool) = sum head: Nat . (head < 1 && size < 3 && exists f: Bool . f != max)
+        -> a(f(size + head)) . P(size + 1, !max) + (min < 0) -> a(min) . P();
+    init P(size(job(1)), true);"""
+
+
+@pytest.mark.parametrize("form", ["txt", "lps"])
+def test_a_variable_that_hides_a_function_is_renamed(form, tmp_path):
+    merc.linearise(merc.loads(HIDING)).write(tmp_path / f"m.{form}")
+    again = merc.load(tmp_path / f"m.{form}")
+    assert merc.loads(again.text).warnings == ()
+    assert set(merc.explore(again).labels) == {"a(2)", "a(3)"}
+
+
+@pytest.mark.parametrize("form", ["txt", "lps"])
+def test_mcrl2_takes_the_renamed_variables(mcrl2, form, tmp_path):
+    assert lps2lts_labels(mcrl2, merc.linearise(merc.loads(HIDING)), form, tmp_path) == {"a(2)", "a(3)"}

@@ -18,12 +18,13 @@ from merc.formats.lps_text import ProcessPrinter
 from merc.model.data import FREE_CONSTRUCTOR, Data, Equation, Variant
 from merc.model.linear import Linear, Step
 from merc.support.limits import MAX_TEXT
+from merc.syntax.names import NAME_PATTERN
 from merc.syntax.parser import keywords
 
 _HEADER_SIZE = len(symbols.MAGIC + symbols.VERSION)
 _CONTAINERS = {name: kind for kind, name in symbols.CONTAINERS.items()}
 _BINDERS = {name: tag for tag, name in symbols.BINDERS.items()}
-_NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9']*")
+_NAME = re.compile(NAME_PATTERN)
 _ITEM_COST = 16  # of going through an item of a list, in characters; lists share their tails
 
 

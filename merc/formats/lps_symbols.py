@@ -14,8 +14,7 @@ from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST,
 from merc._core.terms.pool import BINDER, BUILTIN, EXISTS, FORALL, LAMBDA, NO_TERM, NUMBER, SYMBOL, VARIABLE
 from merc.check.builtins import Builtins, schemes
 from merc.formats.outputs import ATERM_MAGIC
-from merc.model.conversions import NUMERIC_SORTS, NUMERIC_WIDENINGS
-from merc.model.data import Data, Variant
+from merc.model.data import NUMERIC_SORTS, NUMERIC_WIDENINGS, Data, Variant
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_NUMBER_BITS
 

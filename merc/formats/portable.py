@@ -12,14 +12,16 @@ order.
 
 from __future__ import annotations
 
+from itertools import permutations
+
 from merc._core.sorts.lattice import BOOL, INT, NAT, POS, REAL
 from merc._core.terms.pool import APPLICATION, BUILTIN, CONSTRUCTOR, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
 from merc.check.builtins import schemes
-from merc.model.conversions import CONVERSIONS, conversion_name
-from merc.model.data import Data, Equation
+from merc.model.data import NUMERIC_SORTS, Data, Equation
 from merc.model.linear import Linear
 from merc.model.logic import conjunction
 
+_CONVERSIONS = {(a, b): f"{NUMERIC_SORTS[a]}2{NUMERIC_SORTS[b]}" for a, b in permutations(NUMERIC_SORTS, 2)}
 _SHARED_CONSTRUCTORS = ("true", "false", "[]", "|>", "{}", "{:}")  # the built-in ones that both tools match on
 
 
@@ -118,7 +120,7 @@ class _Translation:
         if pool.is_closed(pattern):
             is_literal = all(pool.flags(leaf) & (BUILTIN | CONSTRUCTOR) for leaf in pool.leaves([pattern]))
             return is_literal and pool.kind(pattern) != SYMBOL
-        is_invertible = pool.name(pattern) == "succ" or pool.name(pattern) in CONVERSIONS
+        is_invertible = pool.name(pattern) == "succ" or pool.name(pattern) in _CONVERSIONS.values()
         return (
             is_invertible and pool.kind(pool.head(pattern)) == SYMBOL and self._is_solvable(pool.argument(pattern, 0))
         )
@@ -146,4 +148,4 @@ class _Translation:
             return self._converted(whole, sort)
         if sort == POS or (sort == NAT and own == INT):
             self._conditions.append(pool.call(">" if sort == POS else ">=", BOOL, value, pool.number(0, own)))
-        return pool.call(conversion_name(own, sort), sort, value)
+        return pool.call(_CONVERSIONS[own, sort], sort, value)

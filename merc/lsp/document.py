@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 from merc.advice.warnings import find_warnings
 from merc.check.checker import Checked, check_specification
@@ -13,10 +13,11 @@ from merc.check.typing_info import Typed, TypingInfo
 from merc.diagnostics.errors import Diagnostic, Error
 from merc.diagnostics.source import Source, Span
 from merc.lsp.mending import Gap, mend
-from merc.support.limits import guarded
+from merc.support.guard import guarded
+from merc.syntax.names import NAME_PATTERN
 from merc.syntax.tree import Node
 
-NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9']*")
+NAME = re.compile(NAME_PATTERN)
 _NAME_OR_COMMENT = re.compile(rf"%[^\r\n]*|{NAME.pattern}")
 
 
@@ -127,12 +128,11 @@ class Document:
 
     def _check(self, source: Source) -> tuple[Checked, list[Diagnostic]]:
         """A text that stops the checker counts as empty; then the second result says why."""
+        check: Callable[[Source], Checked] = check_specification
+        if is_formula(self.name):
+            # Looked up before `guarded` changes threads: in Python 3.11, all instances share a cached property's lock.
+            check = partial(check_formula, against=(self.specification or Document(Source("")))._outcome[0])
         try:
-            return guarded(lambda: self._run_checker(source), source), []
+            return guarded(lambda: check(source), source), []
         except Error as error:
-            return self._run_checker(Source("", self.name)), list(error.diagnostics)
-
-    def _run_checker(self, source: Source) -> Checked:
-        if not is_formula(self.name):
-            return check_specification(source)
-        return check_formula(source, (self.specification or Document(Source("")))._outcome[0])
+            return check(Source("", self.name)), list(error.diagnostics)

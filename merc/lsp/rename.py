@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from merc.diagnostics.source import Source, Span
 from merc.lsp.document import NAME, Document
-from merc.lsp.references import VARIABLES, Place, declaration_of, documents_that_see
+from merc.lsp.references import VARIABLES, Place, declaration_of, documents_that_see, passed_implicitly
 from merc.lsp.workspace import Workspace
 from merc.syntax.parser import keywords
 
@@ -64,10 +64,12 @@ def _with_tied(declarations: set[Place], spelling: str, documents: list[Document
     """
     neighbours: dict[Place, set[Place]] = defaultdict(set)
     for document in documents:
-        implicit = [[passed.parameter, passed.variable] for passed in document.typing_info.implicit_arguments()]
-        for tied in (*document.resolved.values(), *implicit):
-            for typed in tied if tied[0].name == spelling else ():
-                neighbours[declaration_of(typed)].update(map(declaration_of, tied))
+        implicit = [[passed.parameter, passed.variable] for passed in passed_implicitly(document, spelling)]
+        for first, *others in (*document.resolved.values(), *implicit):
+            if first.name == spelling:
+                for other in others:
+                    neighbours[declaration_of(first)].add(declaration_of(other))
+                    neighbours[declaration_of(other)].add(declaration_of(first))
     found, pending = set(declarations), list(declarations)
     while pending:
         fresh = neighbours[pending.pop()] - found
@@ -94,18 +96,19 @@ def _confirm(documents: list[Document], edits: Edits, old: str, new: str) -> Non
         after = renamed[before] = Document(source, renamed.get(before.specification, before.specification))
         known = {(error.code, moved(before.name, error.span.start)) for error in before.diagnostics}
         for error in after.diagnostics:
-            if error.severity == "error" and (error.code, (after.name, error.span.start)) not in known:
+            is_fault = error.severity == "error" or error.code == "variable-hides-function"  # which mCRL2 refuses
+            if is_fault and (error.code, (after.name, error.span.start)) not in known:
                 raise Refusal(f"that would cause an error at {_where(after, error.span.start)}: {error.message}")
-        bindings = _bindings(after, lambda name, offset: (name, offset))
-        for (_, offset), declarations in _bindings(before, moved).items():
+        bindings = _bindings(after, {old, new}, lambda name, offset: (name, offset))
+        for (_, offset), declarations in _bindings(before, {old, new}, moved).items():
             if bindings.get((after.name, offset)) != declarations:
                 raise Refusal(f"`{new}` would change the meaning of what stands at {_where(after, offset)}")
 
 
-def _bindings(document: Document, point: Callable[[str, int], Point]) -> dict[Point, set[Point]]:
-    """The declarations that each name refers to. Those of the variables that a call passes count as its own."""
-    uses = [(span, typed) for span, meanings in document.resolved.items() for typed in meanings]
-    uses += [(passed.call, passed.variable) for passed in document.typing_info.implicit_arguments()]
+def _bindings(document: Document, names: set[str], point: Callable[[str, int], Point]) -> dict[Point, set[Point]]:
+    """The declarations that each use of the names refers to. A call uses the variables that it passes implicitly."""
+    uses = [(span, typed) for span, meanings in document.resolved.items() for typed in meanings if typed.name in names]
+    uses += [(passed.call, passed.variable) for name in names for passed in passed_implicitly(document, name)]
     bindings = defaultdict(set)
     for span, typed in uses:
         name, declaration = declaration_of(typed)

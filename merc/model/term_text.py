@@ -21,12 +21,12 @@ from merc._core.terms.pool import (
     SYMBOL,
     VARIABLE,
 )
-from merc.model.conversions import WIDENINGS as WIDENINGS
-from merc.model.data import Data, fresh_name
+from merc.model.data import WIDENINGS, Data
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
 from merc.support.numerals import numeral
 from merc.syntax import precedence
+from merc.syntax.names import fresh_name
 from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 
 # The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
