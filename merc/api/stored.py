@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
-from merc.api.behaviour import check_bounds
+from merc.diagnostics.errors import ParseError
 from merc.diagnostics.source import Source
-from merc.formats.files import read_whole
-from merc.support.limits import MAX_AUT, guarded
-
-if TYPE_CHECKING:
-    from merc.statespace.lts import LTS
+from merc.statespace.aut_reader import read_aut
+from merc.statespace.lts import LTS
+from merc.support.limits import guarded
 
 
 def combine(
@@ -27,11 +24,13 @@ def combine(
 ) -> LTS:
     """The reachable part of `hide(allow(block(comm(L1 || ... || Ln))))`. An operator without a set is left out.
 
-    A set is in mCRL2's spelling, such as "{a|b -> c}", or is a list of its items.
+    A set is in mCRL2's spelling, such as "{a|b -> c}", or is a list of its items. A name in it that no state
+    space has is in the result's `warnings`.
     """
+    # Reading a file starts sooner without the checker and the lineariser.
+    from merc.api.behaviour import check_bounds
     from merc.check.operators import parse_operator
-    from merc.statespace.lts import LTS
-    from merc.statespace.product import Product
+    from merc.statespace import product
 
     check_bounds(max_states, max_depth)
     if not systems:
@@ -40,13 +39,15 @@ def combine(
         raise TypeError("expected state spaces, from merc.explore or merc.load_lts")
     sets = {"comm": comm, "block": block, "allow": allow, "hide": hide}
     operators = [parse_operator(kind, names) for kind, names in sets.items() if names is not None]
-    return guarded(
-        lambda: Product(systems, operators).explore(max_states, max_depth, progress), Source("", "<combine>")
-    )
+    return guarded(lambda: product.combine(systems, operators, max_states, max_depth, progress), systems[0]._place)
 
 
 def load_lts(path: str | os.PathLike[str]) -> LTS:
     """Read an .aut file."""
-    from merc.statespace.aut import read_aut
-
-    return read_aut(Source.decode(read_whole(path, MAX_AUT), path))
+    name = os.fspath(path)
+    try:
+        with open(path, "rb") as file:
+            return read_aut(file, name, os.fstat(file.fileno()).st_size)
+    except OSError as error:
+        reason = "it is a folder" if os.path.isdir(path) else (error.strerror or str(error)).lower()
+        raise ParseError.at("unreadable", Source("", name), None, reason=reason) from error

@@ -1,21 +1,37 @@
-"""State spaces as Aldebaran (.aut) and Graphviz (.dot) files."""
+"""Writes state spaces as text: Aldebaran (.aut), Graphviz (.dot) and mCRL2's .fsm.
+
+None of the formats can say that a search was cut off. So each state that may have more transitions gets a loop with a
+reserved label, or in a drawing a dashed outline. A new format is one more entry in `FORMATS`.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from math import gcd, lcm
+from collections.abc import Callable, Iterator
+from math import gcd
+from typing import Any, Protocol
 
 from merc._core.lts.transitions import Transitions
-from merc.diagnostics.errors import LimitError, ParseError
+from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Source
-from merc.statespace.labels import TextLabels
-from merc.statespace.lts import LTS, Weights
-from merc.support.limits import MAX_STATES
+from merc.statespace.labels import LabelTable
+from merc.statespace.spelling import UNEXPLORED
 from merc.support.numerals import numeral
 
-_NUMBER = r"\s*(\d{1,10})\s*"
-_TARGET = r"\s*(\d{1,10}(?:\s+\d{1,600}/\d{1,600}\s+\d{1,10})*+)\s*"
+Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
+
+DOT_LINE = 1000  # characters; Graphviz refuses a string of 16,384 bytes, and a label wider than 65,535 points
+_LINES_AT_ONCE = 10_000
+
+
+class StateSpace(Protocol):
+    """What a writer needs of an `LTS`."""
+
+    _transitions: Transitions
+    _label_table: LabelTable
+    _states: int
+    _explored: int
+    _initial: int
+    _weights: tuple[Weights, ...]
 
 
 def _encoded(text: str) -> bytes:
@@ -28,87 +44,69 @@ def _chances(weights: Weights) -> list[tuple[int, str]]:
     return [(state, texts[weight]) for state, weight in weights]
 
 
-def _distribution_text(weights: Weights) -> bytes:
+def _unexplored(space: StateSpace, line: Callable[[int], str]) -> Iterator[bytes]:
+    for start in range(space._explored, space._states, _LINES_AT_ONCE):
+        yield "".join(map(line, range(start, min(start + _LINES_AT_ONCE, space._states)))).encode()
+
+
+def aut_pieces(space: StateSpace) -> Iterator[bytes]:
+    distributions = list(map(_aut_distribution, space._weights))
+    initial = b"%d" % space._initial if space._initial >= 0 else distributions[-1 - space._initial]
+    count = len(space._transitions.label) + space._states - space._explored
+    yield b"des (%s,%d,%d)\n" % (initial, count, space._states)
+    labels = [_encoded(f',"{label}",') for label in space._label_table.texts()]
+    yield from space._transitions.lines(b"(", labels, [b")\n"] * len(labels), distributions)
+    yield from _unexplored(space, lambda state: f'({state},"{UNEXPLORED}",{state})\n')
+
+
+def _aut_distribution(weights: Weights) -> bytes:
     """The last probability is what the others leave."""
     *others, (last, _) = _chances(weights)
     return " ".join([*[f"{state} {chance}" for state, chance in others], str(last)]).encode()
 
 
-def aut_pieces(lts: LTS) -> Iterator[bytes]:
-    distributions = list(map(_distribution_text, lts._weights))
-    initial = b"%d" % lts.initial if lts.initial >= 0 else distributions[-1 - lts.initial]
-    yield b"des (%s,%d,%d)\n" % (initial, lts.transitions, lts.states)
-    labels = [_encoded(f',"{label}",') for label in lts.labels]
-    yield from lts._transitions.lines(b"(", labels, [b")\n"] * len(labels), distributions)
-
-
-def dot_pieces(lts: LTS) -> Iterator[bytes]:
+def dot_pieces(space: StateSpace) -> Iterator[bytes]:
     """A distribution is a point with dashed edges."""
-    points = [b"d%d" % number for number in range(len(lts._weights))]
-    initial = b"%d" % lts.initial if lts.initial >= 0 else points[-1 - lts.initial]
+    points = [b"d%d" % number for number in range(len(space._weights))]
+    initial = b"%d" % space._initial if space._initial >= 0 else points[-1 - space._initial]
     yield b'digraph lts {\nnode [shape=circle];\nstart [shape=none, label=""];\nstart -> %s;\n' % initial
-    for point, weights in zip(points, lts._weights):
+    if space._explored < space._states:
+        yield b'label="cut off: the dashed states are unexplored";\n'
+        yield from _unexplored(space, lambda state: f"{state} [style=dashed];\n")
+    for point, weights in zip(points, space._weights):
         yield point + b" [shape=point];\n"
         for state, chance in _chances(weights):
-            yield b'%s -> %d [style=dashed, label="%s"];\n' % (point, state, chance.encode())
-    escaped = (label.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for label in lts.labels)
-    labels = [_encoded(f' [label="{label}"];\n') for label in escaped]
-    yield from lts._transitions.lines(b"", [b" -> "] * len(labels), labels, points)
+            yield _encoded(f"{point.decode()} -> {state} [style=dashed, label={dot_string(chance)}];\n")
+    labels = [_encoded(f" [label={dot_string(label)}];\n") for label in space._label_table.texts()]
+    yield from space._transitions.lines(b"", [b" -> "] * len(labels), labels, points)
     yield b"}\n"
 
 
-FORMATS = {".aut": aut_pieces, ".dot": dot_pieces}
+def dot_string(text: str) -> str:
+    """In quotes. A long text is broken into lines, each a string of its own."""
+    lines = (text[start : start + DOT_LINE] for start in range(0, len(text), DOT_LINE))
+    escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+    return '"' + '\\n" + "'.join(escaped) + '"'
 
 
-def read_aut(source: Source) -> LTS:
-    text = source.text
+def fsm_pieces(space: StateSpace) -> Iterator[bytes]:
+    """States count from 1. The sections for parameters and their values are empty."""
+    texts = space._label_table.texts()
+    if quoted := next((text for text in texts if '"' in text), None):
+        raise Error.at("quote-in-label", Source("", "<fsm>"), None, label=quoted[:60])
+    distributions = list(map(_fsm_distribution, space._weights))
+    labels = [_encoded(f' "{text}"\n') for text in texts]
+    yield b"---\n---\n"
+    yield from space._transitions.lines(b"", [b" "] * len(labels), labels, distributions, first_state=1)
+    yield from _unexplored(space, lambda state: f'{state + 1} {state + 1} "{UNEXPLORED}"\n')
+    if space._initial > 0:
+        yield b"---\n%d\n" % (space._initial + 1)
+    elif space._initial < 0:
+        yield b"---\n%s\n" % distributions[-1 - space._initial]
 
-    def fault(offset: int, reason: str) -> ParseError:
-        offset = len(text) - len(text[offset:].lstrip())
-        return ParseError.at("bad-aut", source, (offset, offset + 1) if offset < len(text) else None, reason=reason)
 
-    header = re.match(rf"\s*des\s*\({_TARGET},{_NUMBER},{_NUMBER}\)", text, re.ASCII)
-    if not header:
-        raise fault(0, "it must start with `des (initial state, transitions, states)`")
-    states = int(header[3])
-    if states > max(MAX_STATES, len(text)):
-        raise LimitError.at("state-limit", source, header.span(3), limit=MAX_STATES, things="states")
-    labels: dict[str, int] = {}
-    distributions: dict[Weights, int] = {}
+def _fsm_distribution(weights: Weights) -> bytes:
+    return f"[{' '.join(f'{state + 1} {chance}' for state, chance in _chances(weights))}]".encode()
 
-    def target_of(match: re.Match[str], group: int) -> int:
-        words = match[group].split()
-        if any(int(state) >= states for state in words[::2]):
-            raise fault(match.start(group), f"there are only {states} states")
-        chances = [tuple(map(int, word.split("/"))) for word in words[1::2]]
-        whole = lcm(*[denominator for _, denominator in chances])
-        shares = [numerator * (whole // denominator) for numerator, denominator in chances if whole]
-        if not whole or sum(shares) > whole:
-            raise fault(match.start(group), "these probabilities add up to more than 1")
-        weights = tuple(zip(map(int, words[::2]), [*shares, whole - sum(shares)]))
-        return -1 - distributions.setdefault(weights, len(distributions)) if chances else int(words[0])
 
-    initial = int(header[1]) if header[1].isdigit() and int(header[1]) < states else target_of(header, 1)
-    sources, numbers, targets = [], [], []
-    transition = re.compile(rf'\s*\({_NUMBER},\s*(?:"([^\r\n]*)"|([^\r\n",]*[^\s",]))\s*,{_TARGET}\)', re.ASCII)
-    end = header.end()
-    while match := transition.match(text, end):
-        start, quoted, bare, target = match.groups()
-        end = match.end()
-        sources.append(int(start))
-        numbers.append(labels.setdefault(bare or quoted, len(labels)))
-        targets.append(int(target) if target.isdigit() and int(target) < states else target_of(match, 4))
-        if sources[-1] >= states:
-            raise fault(match.start(1), f"there are only {states} states")
-    if text[end:].strip():
-        raise fault(end, 'expected a transition such as `(0, "a", 1)`')
-    if len(sources) != int(header[2]):
-        raise fault(header.start(2), f"the header says {header[2]} transitions, but there are {len(sources)}")
-    return LTS(
-        Transitions.of(states, sources, numbers, targets),
-        TextLabels(tuple(labels)),
-        states,
-        states,
-        initial,
-        tuple(distributions),
-    )
+FORMATS: dict[str, Callable[[Any], Iterator[bytes]]] = {".aut": aut_pieces, ".dot": dot_pieces, ".fsm": fsm_pieces}

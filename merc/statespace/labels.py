@@ -8,16 +8,21 @@ labels are text from the start.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.diagnostics.source import Source
-from merc.model.data import Data
-from merc.model.term_text import TermPrinter
+from merc.statespace.spelling import TAU as TAU
+from merc.statespace.spelling import split_action, split_label, split_outside
+from merc.support.limits import guarded
 from merc.syntax.precedence import PREFIX
 
-TAU = "tau"
+if TYPE_CHECKING:
+    from merc.model.data import Data
+    from merc.model.term_text import TermPrinter
 
 
 class Declarations(NamedTuple):
@@ -43,6 +48,51 @@ class MultiAction(NamedTuple):
         return MultiAction(tuple(actions), NO_TERM if time == TRUE else time)
 
 
+class TextAction(NamedTuple):
+    """An action in a file, which does not say what its arguments are."""
+
+    name: str
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(self.arguments)})" if self.arguments else self.name
+
+
+class Label(str):
+    """The text of a label, which also knows its parts."""
+
+    __slots__ = ("_number", "_table")
+    _table: LabelTable
+    _number: int
+
+    @property
+    def actions(self) -> tuple[Any, ...]:
+        """Each has a `name` and `arguments`: terms if the label comes from a model, and else texts."""
+        return self._table.actions(self._number)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of its actions; `tau` has none."""
+        return tuple(split_action(action)[0] for action in split_label(self)[0])
+
+    @property
+    def name(self) -> str:
+        """The label without data or time, such as `send`, `lock|send` or `tau`."""
+        return "|".join(self.names) or TAU
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        """Those of all its actions, in order."""
+        return tuple(argument for action in self.actions for argument in action.arguments)
+
+    @property
+    def is_tau(self) -> bool:
+        return not self.names
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LabelTable.label, (self._table.selected([self._number]), 0)
+
+
 class LabelTable(ABC):
     """Different labels, numbered from 0. The table of a state space that is being explored still grows."""
 
@@ -51,6 +101,31 @@ class LabelTable(ABC):
 
     @abstractmethod
     def text(self, label: int) -> str: ...
+
+    @abstractmethod
+    def actions(self, label: int) -> tuple[Any, ...]:
+        """As `Label.actions` gives them."""
+
+    @abstractmethod
+    def selected(self, labels: Iterable[int]) -> LabelTable:
+        """A table of just these, which can be pickled."""
+
+    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
+        """Of some labels, or all."""
+        return [self.text(label) for label in (range(len(self)) if labels is None else labels)]
+
+    def is_only(self, label: int, name: str) -> bool:
+        """Whether the label is one action with this name, and no data or time."""
+        return self.text(label) == name
+
+    def label(self, number: int) -> Label:
+        return self.labels([number])[0]
+
+    def labels(self, numbers: Sequence[int]) -> tuple[Label, ...]:
+        labels = tuple(map(Label, self.texts(numbers)))
+        for number, label in zip(numbers, labels):
+            label._table, label._number = self, number
+        return labels
 
 
 class TextLabels(LabelTable):
@@ -63,21 +138,55 @@ class TextLabels(LabelTable):
     def text(self, label: int) -> str:
         return self._texts[label]
 
+    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
+        return self._texts if labels is None else [self._texts[label] for label in labels]
+
+    def actions(self, label: int) -> tuple[TextAction, ...]:
+        parts = map(split_action, split_label(self._texts[label])[0])
+        return tuple(TextAction(name, tuple(split_outside(data, ",")) if data else ()) for name, data in parts)
+
+    def selected(self, labels: Iterable[int]) -> TextLabels:
+        return TextLabels(self.texts(labels))
+
 
 class TermLabels(LabelTable):
     """Labels whose terms are in the pool of `declarations`."""
 
     def __init__(self, declarations: Declarations) -> None:
         self.declarations = declarations
-        self._printer = TermPrinter(declarations.data, exact=False, as_value=True)
 
     @abstractmethod
     def multi_action(self, label: int) -> MultiAction: ...
 
+    @cached_property
+    def printer(self) -> TermPrinter:
+        from merc.model.term_text import TermPrinter  # work on files alone starts sooner without it
+
+        return TermPrinter(self.declarations.data, exact=False, as_value=True)
+
     def text(self, label: int) -> str:
+        return multi_action_text(self.printer, self.multi_action(label))
+
+    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
+        return guarded(lambda: LabelTable.texts(self, labels), self.declarations.source)
+
+    def actions(self, label: int) -> tuple[Any, ...]:
+        data, _, source = self.declarations
+        # The public views of terms live with the interface, which is the only caller.
+        view = import_module("merc.api.terms").Terms(data, source, are_values=True)
+        terms = guarded(lambda: sorted(self.multi_action(label).actions, key=self.printer.text), source)
+        return tuple(map(view, terms))
+
+    def is_only(self, label: int, name: str) -> bool:
+        pool = self.declarations.data.pool
         actions, time = self.multi_action(label)
-        text = "|".join(sorted(map(self._printer.text, actions))) or TAU
-        return text if time == NO_TERM else f"{text} @ {self._printer.text(time, PREFIX)}"
+        return (
+            len(actions) == 1 and time == NO_TERM and pool.name(actions[0]) == name and not pool.arguments(actions[0])
+        )
+
+    def selected(self, labels: Iterable[int]) -> ListedLabels:
+        multi_actions = guarded(lambda: list(map(self.multi_action, labels)), self.declarations.source)
+        return ListedLabels(self.declarations, multi_actions)
 
 
 class ListedLabels(TermLabels):
@@ -90,3 +199,11 @@ class ListedLabels(TermLabels):
 
     def multi_action(self, label: int) -> MultiAction:
         return self._multi_actions[label]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ListedLabels, (self.declarations, self._multi_actions)
+
+
+def multi_action_text(printer: TermPrinter, multi_action: MultiAction) -> str:
+    text = "|".join(sorted(map(printer.text, multi_action.actions))) or TAU
+    return text if multi_action.time == NO_TERM else f"{text} @ {printer.text(multi_action.time, PREFIX)}"

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from merc._core.lts.transitions import Column, Transitions
-from merc.diagnostics.errors import Error
+from merc.diagnostics.errors import Diagnostic, Error, listed
 from merc.diagnostics.source import Source
 from merc.formats.files import write_whole
-from merc.model.linear import TERMINATE
-from merc.statespace.labels import LabelTable, TextLabels
+from merc.statespace.aut import FORMATS
+from merc.statespace.aut import Weights as Weights
+from merc.statespace.labels import Label, LabelTable, TermLabels
+from merc.statespace.spelling import TERMINATE
+from merc.support.limits import guarded
 from merc.support.numerals import counted
 
 if TYPE_CHECKING:
@@ -19,8 +22,6 @@ if TYPE_CHECKING:
 
     import numpy as np
     from numpy.typing import NDArray
-
-Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
 
 
 def _array(column: Column) -> NDArray[np.int32]:
@@ -44,7 +45,14 @@ class LTS:
         initial: int = 0,
         weights: tuple[Weights, ...] = (),
         terminate: str = TERMINATE,
+        origin: object = None,
+        *,
+        name: str = "",
     ) -> None:
+        """`terminate` names the action that is successful termination; none is if it is empty.
+
+        `origin` is the search that made the states, if it is still there. `name` is that of a file that was read.
+        """
         self._transitions = transitions
         self._label_table = labels
         self._states = states
@@ -52,6 +60,16 @@ class LTS:
         self._initial = initial
         self._weights = weights
         self._terminate = terminate
+        self._origin = origin
+        self._name = name
+        self._warnings: tuple[Diagnostic, ...] = ()
+
+    @property
+    def _place(self) -> Source:
+        """What messages about it point at."""
+        if isinstance(self._label_table, TermLabels):
+            return self._label_table.declarations.source
+        return Source("", self._name or "<state space>")
 
     @property
     def states(self) -> int:
@@ -78,12 +96,18 @@ class LTS:
         return self._initial
 
     @property
-    def labels(self) -> tuple[str, ...]:
+    def labels(self) -> tuple[Label, ...]:
+        """Each is a string that also has a `name`, `arguments` and `actions`."""
         return self._labels
 
     @cached_property
-    def _labels(self) -> tuple[str, ...]:
-        return tuple(map(self._label_table.text, range(len(self._label_table))))
+    def _labels(self) -> tuple[Label, ...]:
+        return self._label_table.labels(range(len(self._label_table)))
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """From the `combine` or `reduce` that made it: the names in their sets that do not occur."""
+        return self._warnings
 
     @property
     def distributions(self) -> tuple[tuple[tuple[int, Fraction], ...], ...]:
@@ -120,30 +144,37 @@ class LTS:
     def target(self) -> NDArray[np.int32]:
         return _array(self._transitions.target)
 
+    @property
+    def _supports(self) -> list[list[int]]:
+        return [[state for state, _ in weights] for weights in self._weights]
+
     @cached_property
     def _deadlocks(self) -> tuple[Column, list[int]]:
-        supports = [[state for state, _ in weights] for weights in self._weights]
+        supports = self._supports
         initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
-        termination = self._labels.index(self._terminate) if self._terminate in self._labels else -1
-        return self._transitions.find_deadlocks(self._states, self._explored, initial, supports, termination)
+        is_termination = cache(
+            lambda label: bool(self._terminate) and self._label_table.is_only(label, self._terminate)
+        )
+        return guarded(
+            lambda: self._transitions.find_deadlocks(self._states, self._explored, initial, supports, is_termination),
+            self._place,
+        )
 
     @property
     def deadlocks(self) -> NDArray[np.int32]:
         """The reachable states that can do nothing, nearest first. Successful termination is no deadlock."""
         return _array(self._deadlocks[0])
 
-    def trace_to_deadlock(self) -> tuple[str, ...] | None:
+    def trace_to_deadlock(self) -> tuple[Label, ...] | None:
         """The labels on a shortest path to a deadlock; None if there is no deadlock."""
         states, path = self._deadlocks
-        return tuple(self._labels[label] for label in path) if len(states) else None
+        return self._label_table.labels(path) if len(states) else None
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Store it as `.aut` or `.dot`, by the file's suffix."""
-        from merc.statespace.aut import FORMATS
-
+        """Store it as `.aut`, `.dot` or `.fsm`, by the file's suffix."""
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in FORMATS:
-            raise Error.at("unknown-format", Source("", os.fspath(path)), None, suffixes=" or ".join(FORMATS))
+            raise Error.at("unknown-format", Source("", os.fspath(path)), None, suffixes=listed(list(FORMATS), "or"))
         write_whole(path, FORMATS[suffix](self))
 
     def summary(self) -> str:
@@ -152,9 +183,11 @@ class LTS:
         text = ", ".join(counted(count, noun) for noun, count in counts.items())
         return text if self.is_complete else f"{text}; cut off, with {self._states - self._explored:,} not explored"
 
-    def __reduce__(self) -> tuple[type[LTS], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[object, ...]:
+        labels = self._label_table.selected(range(len(self._label_table)))
         sizes = self._states, self._explored
-        return LTS, (self._transitions, TextLabels(self._labels), *sizes, self._initial, self._weights, self._terminate)
+        arguments = self._transitions, labels, *sizes, self._initial, self._weights, self._terminate
+        return LTS, arguments, {"_name": self._name, "_warnings": self._warnings}
 
     def __repr__(self) -> str:
         return f"<LTS: {self.summary()}>"
@@ -162,6 +195,7 @@ class LTS:
     def _repr_markdown_(self) -> str:
         from merc.support.notebook import MAX_LINES, listing
 
-        first = zip(self.source[:MAX_LINES], self.label[:MAX_LINES], self.target[:MAX_LINES])
-        lines = [f"{source} --{self._labels[label]}--> {target}" for source, label, target in first]
+        labels = self._label_table.texts(self.label[:MAX_LINES].tolist())
+        first = zip(self.source[:MAX_LINES], labels, self.target[:MAX_LINES])
+        lines = [f"{source} --{label}--> {target}" for source, label, target in first]
         return listing(repr(self)[1:-1], "\n".join(lines), self.transitions)

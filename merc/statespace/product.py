@@ -1,112 +1,191 @@
-"""The parallel composition of state spaces.
-
-Each becomes a component with one parameter and a step for each label. So the lineariser's composition applies the
-operators, and the explorer builds only the reachable part.
-"""
+"""The parallel composition of state spaces: of all of a network's components, or of some."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from merc._core.sorts.lattice import BOOL, NAT
-from merc._core.terms.pool import BUILTIN, FALSE, NO_TERM, TRUE, Pool
-from merc.diagnostics.errors import Error
+from merc._core.lts.graphs import quotient, relabelled, used_labels
+from merc._core.lts.product import Product, TooManyUnions
+from merc._core.lts.transitions import Column, Transitions
+from merc.diagnostics.errors import Diagnostic, Error, LimitError
 from merc.diagnostics.source import Source
-from merc.linear.composition import Composer
-from merc.linear.context import Context, Options
-from merc.model.data import FREE_CONSTRUCTOR, Data, Equation
-from merc.model.linear import TERMINATE, Linear, Step
-from merc.model.logic import disjunction
 from merc.model.network import Operated, Parallel, Tree
-from merc.model.processes import Operator, Processes
+from merc.model.processes import Operator
 from merc.statespace.lts import LTS
-from merc.statespace.search import Progress, Search
+from merc.statespace.spelling import TERMINATE
+from merc.statespace.synchronisation import Synchronisation, synchronisations
+from merc.statespace.vocabulary import STAMP, Meaning, Vocabulary, unknown_names, vocabulary_of
+from merc.support.limits import MAX_LABELS, MAX_STATES, MAX_SUMMANDS
+
+Progress = Callable[[int, int], None]
+_MOST = (1 << 31) - 2  # states or steps that the kernel can count
 
 
-def _split(text: str, separator: str) -> list[str]:
-    """At the separators that stand outside all brackets."""
-    parts, depth, start = [], 0, 0
-    for mark in re.finditer(r"[][(){},|@]", text):
-        depth += (mark[0] in "([{") - (mark[0] in ")]}")
-        if depth == 0 and mark[0] == separator:
-            parts.append(text[start : mark.start()].strip())
-            start = mark.end()
-    return [*parts, text[start:].strip()]
+class Component(NamedTuple):
+    """Every state has a row, and the rows are in order."""
+
+    transitions: Transitions
+    initial: int
 
 
-class Product:
-    def __init__(self, systems: Sequence[LTS], operators: Sequence[Operator]) -> None:
-        """The innermost operator comes first."""
-        self.systems = systems
-        self.operators = operators
-        self.source = Source("", "<combine>")
-        self.pool = Pool()
-        self.context = Context(Processes(Data(self.pool), self.source), Options())
-        self.context.data.equations = []
-        self._text = self.pool.sorts.named("Text")
-        self._values: dict[str, int] = {}
-        self._hints: dict[int, tuple[int, list[int]]] = {}
+class Bounds(NamedTuple):
+    states: int
+    depth: int | None = None
+    labels: int = _MOST
+    unions: int = MAX_SUMMANDS  # in one state
 
-    def explore(self, max_states: int | None, max_depth: int | None, progress: Progress | None) -> LTS:
-        context = self.context
-        components = [self._component(number, system) for number, system in enumerate(self.systems, 1)]
-        is_named = any(TERMINATE in (*names, result) for operator in self.operators for names, result in operator.items)
-        leaves, ends = [], []
-        for _, by_label in components:
-            ends.append(by_label.pop(TERMINATE, None) if not is_named else None)
-            leaves.append(list(by_label.values()))
-        tree: Tree = Parallel(list(range(len(leaves))))
-        for operator in self.operators:
-            tree = Operated(operator, tree)
-        composer = Composer(context, clusters=False)
-        steps = composer.for_exploring(composer.steps(tree, leaves), NO_TERM)
-        if all(ends):
-            steps.append(context.joined(list(filter(None, ends))))
-            steps[-1].actions = steps[-1].actions[:1]
-        start = context.joined([start for start, _ in components])
-        linear = Linear(context.data, [], [], start, steps, [], False, self.source, lambda term: None, has_unions=True)
-        return Search(linear, progress, self._hints).run(max_states, max_depth)
 
-    def _component(self, number: int, system: LTS) -> tuple[Step, dict[str, Step]]:
-        pool, context = self.pool, self.context
+class Composed(NamedTuple):
+    """Its initial state is 0. A label stands for what is left of the synchronisations that made it."""
+
+    transitions: Transitions
+    states: int
+    explored: int
+    labels: list[Synchronisation]
+
+
+def component_of(system: LTS, vocabulary: Vocabulary) -> tuple[Component, dict[int, Meaning]]:
+    """With what the labels of its transitions mean. Labels that mean the same become one."""
+    numbers: dict[Meaning, int] = {}
+    labels = [numbers.setdefault(meaning, len(numbers)) for meaning in vocabulary.meanings(system._label_table)]
+    transitions = relabelled(system._transitions, system.states, labels)
+    transitions = quotient(transitions, Column.of(range(system.states)), system.states)
+    meanings = list(numbers)
+    used = {label: meanings[label] for label in used_labels(transitions, len(meanings))}
+    return Component(transitions, system.initial), used
+
+
+def termination_of(system: LTS, labels: dict[int, Meaning], vocabulary: Vocabulary) -> int | None:
+    """Which of the labels is successful termination."""
+    for label, meaning in labels.items():
+        if len(meaning) == 1 and system._terminate and vocabulary.name(meaning[0]) == system._terminate:
+            return label if vocabulary.text(meaning) == system._terminate else None
+    return None
+
+
+def compose(
+    components: Mapping[int, Component],
+    rules: Iterable[Synchronisation],
+    bounds: Bounds,
+    source: Source,
+    progress: Progress | None = None,
+    outer_locks: int = 0,
+) -> Composed:
+    """The product of some components, by synchronisations in each of which one of them takes part.
+
+    A label keeps the participants that are not among them, and the locks that are in `outer_locks`.
+    """
+    positions = {component: position for position, component in enumerate(components)}
+    numbers: dict[Synchronisation, int] = {}
+    remainders: list[Synchronisation] = []
+
+    def number(remainder: Synchronisation) -> int:
+        if remainder not in numbers:
+            if len(remainders) >= bounds.labels:
+                raise _too_large(source, bounds.labels, "different labels")
+            numbers[remainder] = len(remainders)
+            remainders.append(remainder)
+        return numbers[remainder]
+
+    def join(one: int, other: int) -> int:
+        a, b = remainders[one], remainders[other]
+        participants, result = sorted(a.participants + b.participants), sorted(a.result + b.result)
+        return number(Synchronisation(tuple(participants), tuple(result), a.locks | b.locks))
+
+    entries: list[tuple[Sequence[tuple[int, int]], Sequence[int], int]] = []
+    for participants, result, locks in rules:
+        inside = [(positions[component], label) for component, label in participants if component in positions]
+        outside = tuple([participant for participant in participants if participant[0] not in positions])
+        entries.append((inside, _bits(locks), number(Synchronisation(outside, result, locks & outer_locks))))
+    systems, initial = [own.transitions for own in components.values()], [own.initial for own in components.values()]
+    product = Product(systems, initial, entries, join)
+    depth = -1 if bounds.depth is None else min(bounds.depth, _MOST)
+    try:
+        sizes = product.run(min(bounds.states, _MOST), depth, bounds.unions, progress or (lambda *counts: None))
+    except TooManyUnions:
+        notes = ["restrict the multi-actions with `allow`"]
+        raise LimitError.at("transition-limit", source, None, notes, limit=bounds.unions) from None
+    return Composed(product.transitions, *sizes, [remainders[result] for result in product.results])
+
+
+def _bits(mask: int) -> list[int]:
+    """The positions of those that are set, in order."""
+    positions = []
+    while mask:
+        positions.append(mask.bit_length() - 1)
+        mask ^= 1 << positions[-1]
+    return positions[::-1]
+
+
+def _too_large(source: Source, limit: int, things: str) -> LimitError:
+    notes = ["`--max-states` or `--max-depth` gives a part of it, and the first lifts this limit"]
+    return LimitError.at("state-limit", source, None, notes, limit=limit, things=things)
+
+
+def combine(
+    systems: Sequence[LTS],
+    operators: Sequence[Operator],
+    max_states: int | None,
+    max_depth: int | None,
+    progress: Progress | None,
+) -> LTS:
+    """The innermost operator comes first."""
+    source = Source("", "<combine>")
+    vocabulary = vocabulary_of([system._label_table for system in systems])
+    for number, system in enumerate(systems, 1):
         if system._weights or not system.is_complete:
-            reason = "it is probabilistic" if system._weights else "it was cut off"
-            raise Error.at("not-combinable", self.source, None, number=number, reason=reason)
-        state, following = pool.variable(f"state{number}", NAT), pool.variable(f"next{number}", NAT)
-        bit = context.new_bit()
-        moves: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for source, label, target in zip(system.source.tolist(), system.label.tolist(), system.target.tolist()):
-            moves[label][pool.number(source, NAT)].append(pool.number(target, NAT))
-        steps = {}
-        for label, table in moves.items():
-            # The equations of an `@` function are tried in order, so the last one only takes what is left.
-            leads = pool.symbol(f"@leads{number}_{label}", pool.sorts.function([NAT, NAT], BOOL), BUILTIN)
-            for source, targets in table.items():
-                choices = disjunction(pool, [context.equal(following, target) for target in targets])
-                context.data.equations.append(Equation(TRUE, pool.apply(leads, [source, following]), choices))
-            condition = pool.apply(leads, [state, following])
-            context.data.equations.append(Equation(TRUE, condition, FALSE))
-            self._hints[condition] = state, list(table)
-            actions = self._actions(system.labels[label], number)
-            steps[system.labels[label]] = Step((following,), (condition,), actions, {state: following}, mask=bit)
-        return Step((), (), (), {state: pool.number(system.initial, NAT)}, mask=bit), steps
+            raise _refusal(system, number, "it is probabilistic" if system._weights else "it was cut off")
+    components, labels = zip(*[component_of(system, vocabulary) for system in systems])
+    named = {name for operator in operators for names, result in operator.items for name in (*names, result)}
+    # An operator that names termination takes it for an ordinary action, unless a model has its own by that name.
+    ends = [termination_of(system, own, vocabulary) for system, own in zip(systems, labels)]
+    actions = _action_names(systems, labels, ends, vocabulary)
+    ends = [None if system._terminate in named - actions else end for system, end in zip(systems, ends)]
+    actions = _action_names(systems, labels, ends, vocabulary)
+    terminate = _new_termination(actions | named)
 
-    def _actions(self, label: str, number: int) -> tuple[int, ...]:
-        if len(_split(label, "@")) > 1:
-            raise Error.at("not-combinable", self.source, None, number=number, reason=f"`{label}` has a time stamp")
-        actions = []
-        for action in _split(label, "|"):
-            name, _, data = action.partition("(") if action.endswith(")") else (action, "", "")
-            if action != "tau":
-                arguments = map(self._value, _split(data[:-1], ",")) if data else ()
-                actions.append(self.context.action(name.strip(), list(arguments)))
-        return tuple(actions)
+    tree: Tree = Parallel(list(range(len(systems))))
+    for operator in operators:
+        tree = Operated(operator, tree)
+    rules = synchronisations(tree, labels, ends, terminate, vocabulary, source)
+    bounds = Bounds(MAX_STATES, max_depth, MAX_LABELS) if max_states is None else Bounds(max_states, max_depth)
+    product = compose(dict(enumerate(components)), rules, bounds, source, progress)
+    if max_states is None and product.explored < product.states >= MAX_STATES:
+        raise _too_large(source, MAX_STATES, "states")
+    table = vocabulary.table([label.result for label in product.labels])
+    lts = LTS(product.transitions, table, product.states, product.explored, terminate=terminate)
+    lts._warnings = _misspelt(operators, actions)
+    return lts
 
-    def _value(self, text: str) -> int:
-        """Data are equal if their texts are, apart from white space."""
-        key = "".join(text.split())
-        if key not in self._values:
-            self._values[key] = self.pool.symbol(text, self._text, FREE_CONSTRUCTOR)
-        return self._values[key]
+
+def _refusal(system: LTS, number: int, reason: str) -> Error:
+    return Error.at("not-combinable", Source("", system._name or "<combine>"), None, number=number, reason=reason)
+
+
+def _action_names(
+    systems: Sequence[LTS], labels: Sequence[dict[int, Meaning]], ends: Sequence[int | None], vocabulary: Vocabulary
+) -> set[str]:
+    """Of all but termination. A time stamp is refused."""
+    names: set[str] = set()
+    for number, (system, own, end) in enumerate(zip(systems, labels, ends), 1):
+        names.update(vocabulary.name(action) for label, meaning in own.items() if label != end for action in meaning)
+        if STAMP in names:
+            timed = next(meaning for meaning in own.values() if STAMP in map(vocabulary.name, meaning))
+            raise _refusal(system, number, f"`{vocabulary.text(timed)}` has a time stamp")
+    return names
+
+
+def _new_termination(taken: set[str]) -> str:
+    """A name above those of the users' own actions, which is how a reader of the result will know it."""
+    suffixes = [name.removeprefix(TERMINATE) for name in taken if name.startswith(TERMINATE)]
+    numbers = [int(suffix or 0) for suffix in suffixes if not suffix or (suffix.isdecimal() and len(suffix) < 10)]
+    return f"{TERMINATE}{max(numbers) + 1}" if numbers else TERMINATE
+
+
+def _misspelt(operators: Sequence[Operator], actions: set[str]) -> tuple[Diagnostic, ...]:
+    warnings, known = [], set(actions)
+    for operator in operators:
+        warnings += unknown_names((name for names, _ in operator.items for name in names), known, operator.kind)
+        known.update(result for _, result in operator.items if result)
+    return tuple(warnings)

@@ -13,8 +13,7 @@ cdef class Column:
 cdef class Transitions:
     cdef readonly Column first, label, target
 
+    # Gives the state that is being built a transition.
     cdef int add(self, int label, int target) except -1
+    # Ends that state, drops its duplicate transitions, and starts the next.
     cdef int close_state(self) except -1
-    cdef Py_ssize_t fill(
-        self, char* start, Py_ssize_t* i, int* source, bytes before, list between, list after, list distributions
-    ) except -1

@@ -1,10 +1,13 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 class Column:
+    @staticmethod
+    def of(values: Iterable[int]) -> Column: ...
     def __len__(self) -> int: ...
     def __buffer__(self, flags: int) -> memoryview: ...
 
 class Transitions:
+    def __init__(self) -> None: ...
     @property
     def first(self) -> Column: ...
     @property
@@ -14,8 +17,14 @@ class Transitions:
     @staticmethod
     def of(states: int, sources: list[int], labels: list[int], targets: list[int]) -> Transitions: ...
     def lines(
-        self, before: bytes, between: list[bytes], after: list[bytes], distributions: list[bytes]
+        self, before: bytes, between: list[bytes], after: list[bytes], distributions: list[bytes], first_state: int = 0
     ) -> Iterator[bytes]: ...
+    def only_ends(self, label: int) -> bool: ...
     def find_deadlocks(
-        self, states: int, explored: int, initial: Iterable[int], supports: list[list[int]], termination: int
+        self,
+        states: int,
+        explored: int,
+        initial: Iterable[int],
+        supports: list[list[int]],
+        is_termination: Callable[[int], bool],
     ) -> tuple[Column, list[int]]: ...

@@ -1,3 +1,5 @@
+"""A transition system as three arrays: building it, printing it, and finding its deadlocks."""
+
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE
 from libc.limits cimport INT_MAX
@@ -6,11 +8,13 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
 from merc._core.base.guard cimport poll
-from merc._core.base.memory cimport pad, push, reserve, resize
+from merc._core.base.memory cimport assign, pad, push, reserve, resize
 
 cdef enum:
     FEW = 24  # transitions of one state, among which duplicates are found by comparing all pairs
     PIECE = 1 << 18  # bytes
+    START = -1
+    UNSEEN = -2
 
 
 @cython.final
@@ -19,6 +23,12 @@ cdef class Column:
         reserve(&self.items.data, &self.items.capacity, len(content) // sizeof(int) + 1, sizeof(int))
         self.items.size = len(content) // sizeof(int)
         memcpy(self.items.data, <const char*>content, self.items.size * sizeof(int))
+
+    @staticmethod
+    def of(values):
+        cdef Column self = Column()
+        assign(&self.items, values)
+        return self
 
     def __reduce__(self):
         return Column, (bytes(memoryview(self)),)
@@ -54,10 +64,7 @@ cdef inline char* put_number(char* out, int number) noexcept nogil:
 
 
 cdef inline char* put_text(char* out, bytes text) noexcept:
-    cdef const char* characters = text
-    cdef Py_ssize_t i
-    for i in range(len(text)):
-        out[i] = characters[i]
+    memcpy(out, <const char*>text, len(text))
     return out + len(text)
 
 
@@ -121,41 +128,62 @@ cdef class Transitions:
                     push(&self.target.items, <int>pairs[i])
         return push(&self.first.items, self.label.items.size)
 
-    def lines(self, bytes before, list between, list after, list distributions):
-        """In pieces, for each transition: `before`, the source, a text by its label, the target, and another."""
-        cdef Py_ssize_t i = 0
-        cdef int source = 0
+    def lines(self, bytes before, list between, list after, list distributions, int first_state=0):
+        """In pieces, for each transition: `before`, the source, a text by its label, the target, and another.
+
+        State 0 is printed as `first_state`.
+        """
+        cdef Py_ssize_t position = 0
+        cdef int source = 0, label, target
+        cdef char* start
+        cdef char* out
         longest = sum([max(map(len, texts), default=0) for texts in ([before], between, after, distributions)])
         piece = bytearray(PIECE + longest + 32)
-        while i < self.label.items.size:
-            yield bytes(piece[:self.fill(piece, &i, &source, before, between, after, distributions)])
+        while position < self.label.items.size:
+            start = out = piece
+            while position < self.label.items.size and out - start < PIECE:
+                while self.first.items.data[source + 1] <= position:
+                    source += 1
+                label, target = self.label.items.data[position], self.target.items.data[position]
+                out = put_text(put_number(put_text(out, before), first_state + source), between[label])
+                if target >= 0:
+                    out = put_number(out, first_state + target)
+                else:
+                    out = put_text(out, distributions[-1 - target])
+                out = put_text(out, after[label])
+                position += 1
+            yield start[:out - start]
 
-    cdef Py_ssize_t fill(
-        self, char* start, Py_ssize_t* i, int* source, bytes before, list between, list after, list distributions
-    ) except -1:
-        cdef char* out = start
-        cdef int label, target
-        while i[0] < self.label.items.size and out - start < PIECE:
-            while self.first.items.data[source[0] + 1] <= i[0]:
-                source[0] += 1
-            label, target = self.label.items.data[i[0]], self.target.items.data[i[0]]
-            out = put_text(put_number(put_text(out, before), source[0]), between[label])
-            out = put_number(out, target) if target >= 0 else put_text(out, distributions[-1 - target])
-            out = put_text(out, after[label])
-            i[0] += 1
-        return out - start
+    def only_ends(self, int label):
+        """Whether each step with the label is its state's only one, and leads to a state without any."""
+        cdef int* first = self.first.items.data
+        cdef int state, position, target, states = self.first.items.size - 1
+        for state in range(states):
+            for position in range(first[state], first[state + 1]):
+                if self.label.items.data[position] != label:
+                    continue
+                target = self.target.items.data[position]
+                if first[state + 1] - first[state] > 1 or target < 0:
+                    return False
+                if target < states and first[target] < first[target + 1]:
+                    return False
+        return True
 
-    def find_deadlocks(self, int states, int explored, initial, list supports, int termination):
-        """The explored states without transitions that are reached by other than the label `termination`, nearest
-        first; and the labels on a shortest path to the first. `supports` has each distribution's states."""
+    def find_deadlocks(self, int states, int explored, initial, list supports, is_termination):
+        """The explored states without transitions that are reached by other than termination, nearest first; and
+        the labels on a shortest path to the first.
+
+        `supports` has each distribution's states. `is_termination` is asked only of labels that lead to such a state.
+        """
         cdef Column queue = Column(), parents = Column(), origins = Column(), deadlocks = Column()
-        cdef int state, target, position, through, outcome
+        cdef int state, target, position, outcome
         cdef Py_ssize_t head = 0
         cdef int* first = self.first.items.data
-        pad(&parents.items, states, -2)
+        pad(&parents.items, states, UNSEEN)
         resize(&origins.items, states)
+        cdef int* parent = parents.items.data  # the transition by which each state was first reached
         for state in initial:
-            parents.items.data[state] = -1
+            parent[state] = START
             push(&queue.items, state)
         while head < queue.items.size:
             state = queue.items.data[head]
@@ -167,19 +195,23 @@ cdef class Transitions:
             if first[state] == first[state + 1]:
                 push(&deadlocks.items, state)
             for position in range(first[state], first[state + 1]):
-                through = self.target.items.data[position]
-                if self.label.items.data[position] == termination and 0 <= through < explored:
-                    if first[through] == first[through + 1]:
-                        continue
-                for outcome in range(1 if through >= 0 else len(supports[-1 - through])):
-                    target = through if through >= 0 else supports[-1 - through][outcome]
-                    if parents.items.data[target] == -2:
-                        parents.items.data[target], origins.items.data[target] = position, state
-                        push(&queue.items, target)
+                target = self.target.items.data[position]
+                if target < 0:
+                    for outcome in supports[-1 - target]:
+                        if parent[outcome] == UNSEEN:
+                            parent[outcome], origins.items.data[outcome] = position, state
+                            push(&queue.items, outcome)
+                elif parent[target] == UNSEEN:
+                    if target < explored and first[target] == first[target + 1]:
+                        if is_termination(self.label.items.data[position]):
+                            continue
+                    parent[target], origins.items.data[target] = position, state
+                    push(&queue.items, target)
         path = []
-        state = deadlocks.items.data[0] if deadlocks.items.size else -1
-        while state >= 0 and parents.items.data[state] >= 0:
-            path.append(self.label.items.data[parents.items.data[state]])
-            state = origins.items.data[state]
+        if deadlocks.items.size:
+            state = deadlocks.items.data[0]
+            while parent[state] != START:
+                path.append(self.label.items.data[parent[state]])
+                state = origins.items.data[state]
         path.reverse()
         return deadlocks, path

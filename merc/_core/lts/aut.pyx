@@ -1,0 +1,205 @@
+"""Reads the transitions of an Aldebaran file, such as `(0, "a(1)", 2)`, from pieces that end with a line.
+
+A label ends at the first quote after which the rest of a transition follows, so it may hold quotes itself. Labels are
+looked up where they stand in the piece: only a new one is copied.
+"""
+
+cimport cython
+from cython.operator cimport dereference
+from libc.stdint cimport int64_t
+from libc.string cimport memchr
+from libcpp.unordered_map cimport unordered_map
+from libcpp.vector cimport vector
+
+from merc._core.base.memory cimport pad, push, resize
+from merc._core.lts.edges cimport NONE, Label, State
+from merc._core.lts.transitions cimport Column, Transitions
+
+
+cdef extern from "<string_view>" namespace "std" nogil:
+    cdef cppclass string_view:
+        string_view()
+        string_view(const char*, size_t)
+
+cdef enum:
+    MOST_DIGITS = 10
+
+cdef struct Span:
+    const char* start
+    const char* end
+
+cdef struct Line:
+    int64_t source
+    Span label
+    int64_t target
+    Span distribution  # empty unless the target is one
+
+
+class NoSuchState(Exception):
+    """Its argument is an offset in the piece."""
+
+
+# Each of these returns where the thing that it reads ends, or NULL if it is not there. A piece ends with a zero byte.
+
+cdef inline bint is_space(char character) noexcept nogil:
+    return character == b" " or b"\t" <= character <= b"\r"
+
+
+cdef inline bint is_digit(char character) noexcept nogil:
+    return b"0" <= character <= b"9"
+
+
+cdef inline const char* skip_space(const char* at) noexcept nogil:
+    while is_space(at[0]):
+        at += 1
+    return at
+
+
+cdef inline const char* read_number(const char* at, int64_t* number) noexcept nogil:
+    cdef const char* start = skip_space(at)
+    cdef int64_t value = 0
+    at = start
+    while is_digit(at[0]) and at - start < MOST_DIGITS:
+        value = 10 * value + (at[0] - 48)
+        at += 1
+    number[0] = value
+    return skip_space(at) if at != start and not is_digit(at[0]) else NULL
+
+
+cdef inline const char* read_ending(const char* at, const char* end, Line* line) noexcept nogil:
+    """What follows a label, up to the next transition."""
+    at = skip_space(at)
+    if at[0] != b",":
+        return NULL
+    line.distribution = Span(at + 1, at + 1)
+    at = read_number(at + 1, &line.target)
+    if at == NULL:
+        return NULL
+    while is_digit(at[0]) or is_space(at[0]) or at[0] == b"/":
+        at += 1
+        line.distribution.end = at
+    if at[0] != b")":
+        return NULL
+    at += 1
+    while at[0] == b" " or at[0] == b"\t":
+        at += 1
+    return at if at == end or is_space(at[0]) or at[0] == b"(" else NULL
+
+
+cdef inline const char* read_line(const char* at, const char* end, Line* line) noexcept nogil:
+    cdef const char* after
+    if at[0] != b"(":
+        return NULL
+    at = read_number(at + 1, &line.source)
+    if at == NULL or at[0] != b",":
+        return NULL
+    at = skip_space(at + 1)
+    if at[0] != b'"':
+        line.label.start = at
+        while at < end and at[0] != b"," and at[0] != b'"':
+            at += 1
+        while is_space((at - 1)[0]):
+            at -= 1
+        line.label.end = at
+        return read_ending(at, end, line) if at > line.label.start else NULL
+    line.label.start = at + 1
+    while True:
+        at = <const char*>memchr(at + 1, b'"', end - at - 1)
+        if at == NULL:
+            return NULL
+        line.label.end = at
+        after = read_ending(at + 1, end, line)
+        if after != NULL:
+            return after
+
+
+@cython.final
+cdef class AutReader:
+    cdef readonly list labels                        # as bytes, in order of arrival
+    cdef unordered_map[string_view, Label] numbers   # its keys point into `labels`
+    cdef int states
+    cdef object read_distribution
+    cdef Transitions system                          # its `first` counts each state's transitions, until the end
+    cdef Column sources                              # kept only from the first transition that is out of order
+    cdef State last_source
+
+    def __cinit__(self, int states, read_distribution):
+        """`read_distribution` takes a text and its offset in the piece, and gives the target that stands for it."""
+        self.labels = []
+        self.states = states
+        self.read_distribution = read_distribution
+        self.system = Transitions()
+        pad(&self.system.first.items, states + 1, 0)
+
+    def __len__(self):
+        return self.system.label.items.size
+
+    def read(self, bytes piece, Py_ssize_t offset):
+        """Read transitions from `offset` on. Returns the offset of the first thing that is none."""
+        cdef const char* start = piece
+        cdef const char* end = start + len(piece)
+        cdef const char* at = skip_space(start + offset)
+        cdef const char* after
+        cdef Line line
+        cdef Label label
+        while True:
+            after = read_line(at, end, &line)
+            label = self.number(line.label) if after != NULL else NONE
+            if label == NONE:
+                return at - start
+            if line.source >= self.states:
+                raise NoSuchState(at + 1 - start)
+            if line.distribution.start != line.distribution.end:
+                text = line.distribution.start[:line.distribution.end - line.distribution.start]
+                line.target = self.read_distribution(text, line.distribution.start - start)
+            elif line.target >= self.states:
+                raise NoSuchState(line.distribution.start - start)
+            self.add(line.source, label, line.target)
+            at = skip_space(after)
+
+    cdef Label number(self, Span span) except -2:
+        """NONE if the text runs over the end of a line."""
+        found = self.numbers.find(string_view(span.start, span.end - span.start))
+        if found != self.numbers.end():
+            return dereference(found).second
+        cdef bytes text = span.start[:span.end - span.start]
+        if b"\n" in text or b"\r" in text:
+            return NONE
+        self.labels.append(text)
+        self.numbers[string_view(<const char*>text, len(text))] = len(self.labels) - 1
+        return len(self.labels) - 1
+
+    cdef int add(self, State source, Label label, State target) except -1:
+        cdef State earlier
+        if source < self.last_source and self.sources is None:
+            self.sources = Column()
+            for earlier in range(self.last_source + 1):
+                pad(&self.sources.items, self.sources.items.size + self.system.first.items.data[earlier + 1], earlier)
+        if self.sources is not None:
+            push(&self.sources.items, source)
+        self.last_source = source
+        self.system.first.items.data[source + 1] += 1
+        push(&self.system.label.items, label)
+        return push(&self.system.target.items, target)
+
+    def finish(self):
+        """The transitions, grouped by their source."""
+        cdef int* first = self.system.first.items.data
+        cdef State state
+        for state in range(self.states):
+            first[state + 1] += first[state]
+        if self.sources is not None:
+            self.system.label = self.grouped(self.system.label)
+            self.system.target = self.grouped(self.system.target)
+        return self.system
+
+    cdef Column grouped(self, Column column):
+        cdef Column result = Column()
+        cdef vector[int] free_place
+        cdef Py_ssize_t i
+        free_place.assign(self.system.first.items.data, self.system.first.items.data + self.states)
+        resize(&result.items, column.items.size)
+        for i in range(column.items.size):
+            result.items.data[free_place[self.sources.items.data[i]]] = column.items.data[i]
+            free_place[self.sources.items.data[i]] += 1
+        return result

@@ -1,0 +1,19 @@
+from collections.abc import Iterable, Sequence
+
+from merc._core.lts.transitions import Column, Transitions
+
+def append_relabelled(
+    result: Transitions,
+    system: Transitions,
+    states: int,
+    labels: Sequence[int],
+    supports: list[list[int]] | None = None,
+    chance: int = -1,
+) -> None: ...
+def relabelled(system: Transitions, states: int, labels: Sequence[int]) -> Transitions: ...
+def quotient(
+    system: Transitions, classes: Column, count: int, tau: int = -1, loop: int = -1, by_lowest: bool = False
+) -> Transitions: ...
+def breadth_first(system: Transitions, initial: Iterable[int]) -> tuple[Column, int]: ...
+def used_labels(system: Transitions, count: int) -> list[int]: ...
+def able_last(system: Transitions, label: int) -> tuple[Column, int]: ...

@@ -1,0 +1,21 @@
+from collections.abc import Callable, Sequence
+
+from merc._core.lts.transitions import Transitions
+
+class TooManyUnions(Exception): ...
+
+class Product:
+    def __init__(
+        self,
+        systems: list[Transitions],
+        initial: list[int],
+        synchronisations: list[tuple[Sequence[tuple[int, int]], Sequence[int], int]],
+        join: Callable[[int, int], int],
+    ) -> None: ...
+    @property
+    def transitions(self) -> Transitions: ...
+    @property
+    def results(self) -> list[int]: ...
+    def run(
+        self, max_states: int, max_depth: int, max_unions: int, progress: Callable[[int, int], None]
+    ) -> tuple[int, int]: ...
