@@ -6,24 +6,30 @@ from collections.abc import Iterator
 
 from merc._core.rewriting.overlaps import overruled, unbound_variables
 from merc._core.terms.pool import TRUE
+from merc.check.checker import Checked
 from merc.diagnostics.errors import Diagnostic, diagnose
 from merc.diagnostics.source import Source
-from merc.model.data import Equation, redefined_comparisons
+from merc.model.data import GENERATED_COMPARISONS, Equation, redefined_comparisons
 from merc.model.processes import Model
 from merc.syntax.parser import parse
 
 MAX_QUOTED = 60  # characters of an equation in a note
 
 
-def equation_warnings(model: Model) -> Iterator[Diagnostic]:
-    pool = model.pool
+def equation_warnings(checked: Checked) -> Iterator[Diagnostic]:
+    model, pool = checked.model, checked.model.pool
     for equation, unbound in unbound_variables(pool, model.data.equations):
         yield from _unbound_variables(model, equation, unbound)
     for equation, other, binding in overruled(pool, model.data.equations):
         if pool.substitute(other.right, binding) != equation.right:  # else it makes no difference
             yield _never_used(model, equation, other, binding)
+    if not checked.walk.signature.redefined.isdisjoint(GENERATED_COMPARISONS):
+        yield from _replaced_comparisons(model)
+
+
+def _replaced_comparisons(model: Model) -> Iterator[Diagnostic]:
     for (sort, operator), equation in redefined_comparisons(model.data).items():
-        name = pool.sorts.name(sort)
+        name = model.pool.sorts.name(sort)
         notes = [f"your equations must cover every pair of `{name}` that is compared; or give the relation a new name"]
         yield diagnose("comparison-replaced", model.source, equation.span, notes, operator=operator, sort=name)
 

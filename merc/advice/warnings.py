@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from merc._core.terms.pool import NO_TERM
-from merc.advice.equations import equation_warnings
 from merc.alphabets.fold import Alphabets
 from merc.alphabets.labels import Labels, Summary
 from merc.check.checker import Checked
@@ -19,7 +18,11 @@ _NEXT_OPERATOR = r"(?:\s|%[^\r\n]*)*+(=>|&&|\|\||==|!=|<=|>=|\+)"
 
 
 def find_warnings(checked: Checked) -> list[Diagnostic]:
-    found = [*_short_binders(checked), *_hiding_variables(checked), *equation_warnings(checked.model)]
+    found = [*_short_binders(checked), *_hiding_variables(checked)]
+    if checked.model.data.equations:
+        from merc.advice.equations import equation_warnings  # a small model starts sooner without it
+
+        found += equation_warnings(checked)
     if checked.kind == "process" and checked.model.operators and checked.model.initial != NO_TERM:
         found += _Wiring(checked).warnings()
     return in_source_order(found)

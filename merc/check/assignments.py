@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merc.check.scopes import Walked
+from merc.check.walked import Walked
 from merc.diagnostics.errors import listed
 from merc.syntax.tree import Node
 

@@ -5,11 +5,9 @@ from __future__ import annotations
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, NO_SORT, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TUPLE
-from merc.check.assignments import report_unassigned, report_unclear_target
 from merc.check.expressions import DataWalk, Groups
 from merc.check.operators import check_operator
-from merc.check.report import Report
-from merc.check.scopes import Local
+from merc.check.report import Declared, Local, Report
 from merc.check.signature import Signature
 from merc.model import forms
 from merc.model.processes import Operator
@@ -44,13 +42,15 @@ class ProcessWalk(DataWalk):
         name, *variables, _ = equation.children
         locals_ = self.declare(variables[0].children if variables else (), equation, "parameter")
         by_name = {local.declared.name.text: local for local in locals_}
-        sort, homonym = NO_SORT, 0
-        if all(local.operation == op.KNOWN for local in locals_):
-            sort = self.pool.sorts.function([self.pool.sort(local.payload) for local in locals_], result)
-            rivals = [s for s in self.signature.behaviours.get(name.text, ()) if self.pool.sort(s) == sort]
+        parameter_sorts = [self.pool.sort(local.payload) for local in locals_ if local.operation == op.KNOWN]
+        sort = self.pool.sorts.function(parameter_sorts, result) if len(parameter_sorts) == len(locals_) else NO_SORT
+        homonym = 0
+        if overloads := self.signature.behaviours.get(name.text):
+            rivals = [other for other in overloads if self.pool.sort(other) == sort]
             if all(list(self.parameters[rival]) != list(by_name) for rival in rivals):
                 homonym = len(rivals)
-        declared = self.report.declared(role, name, [local.declared.result or name for local in locals_])
+        domain = tuple([local.declared.result or name for local in locals_])
+        declared = Declared(role, name, self.report.source, domain)
         symbol = self.signature.declare_behaviour(declared, sort, homonym=homonym)
         self.parameters[symbol] = by_name
         return symbol, locals_
@@ -138,6 +138,8 @@ class ProcessWalk(DataWalk):
             return NO_TERM
         if len(fitting) == 1:
             return fitting[0]
+        from merc.check.assignments import report_unclear_target  # a clean run starts sooner without it
+
         report_unclear_target(self, name, list(assigned.values()), fitting)
         return NO_TERM
 
@@ -152,6 +154,8 @@ class ProcessWalk(DataWalk):
             else:
                 lacking.append(text)
         if lacking:
+            from merc.check.assignments import report_unassigned  # a clean run starts sooner without it
+
             report_unassigned(self, name, lacking)
         return widened
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -47,7 +46,7 @@ def schemes() -> dict[str, list[tuple[str, Scheme]]]:
     by_name: dict[str, list[tuple[str, Scheme]]] = {}
     for template in TEMPLATES:
         source = template_source(template)
-        declarations = Source(re.split(r"\nvar\b", source.text, maxsplit=1)[0], source.name)
+        declarations = Source(source.text.partition("\nvar ")[0], source.name)
         for scheme in declared_schemes(parse(declarations, internal=True)):
             by_name.setdefault(scheme.name, []).append((template, scheme))
     return by_name

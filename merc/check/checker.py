@@ -16,7 +16,7 @@ from merc.check.signature import Signature
 from merc.check.structure import check_structure, detect_kind
 from merc.diagnostics.errors import Diagnostic, ParseError, TypeCheckError
 from merc.diagnostics.source import Source
-from merc.model.data import Data, redefined_comparisons
+from merc.model.data import GENERATED_COMPARISONS, Data, redefined_comparisons
 from merc.model.processes import Definition, Places, Processes
 from merc.syntax.parser import parse_leniently
 from merc.syntax.tree import Node
@@ -49,6 +49,8 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
     # Constructors are declared before the equations are typed. If those turn out to say when the values of a struct
     # are equal, its constructors are not free after all, and the terms must be made again.
     data = checked.model.data
+    if checked.walk.signature.redefined.isdisjoint(GENERATED_COMPARISONS):
+        return checked
     constructors = {c for sort, _ in redefined_comparisons(data) for c in data.constructors_of(sort)}
     if constructors:
         return _check_tree(tree, kind, source, syntax_errors, set(map(data.pool.name, constructors)))

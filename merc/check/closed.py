@@ -9,8 +9,7 @@ from merc._core.sorts.lattice import ANY, FORMULA
 from merc._core.terms.pool import TUPLE
 from merc.check.checker import Checked
 from merc.check.expressions import DataWalk
-from merc.check.report import Report
-from merc.check.scopes import Local
+from merc.check.report import Local, Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import TypeCheckError
 from merc.diagnostics.source import Source

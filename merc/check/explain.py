@@ -11,8 +11,8 @@ from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE,
 from merc._core.terms.pool import BUILTIN
 from merc.check import cures
 from merc.check.report import Declared
-from merc.check.scopes import Walked
 from merc.check.unknown_names import UnknownNames
+from merc.check.walked import Walked
 from merc.check.wording import SortWords, declaration_text
 from merc.diagnostics.errors import listed
 from merc.model.data import sorts_within

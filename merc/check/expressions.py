@@ -10,7 +10,7 @@ from merc._core.sorts.lattice import ANY, NO_SORT, POS
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM
 from merc.check.report import Declared, Report
-from merc.check.scopes import Local as Local
+from merc.check.report import Local as Local
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
 from merc.diagnostics.source import Span
@@ -98,15 +98,17 @@ class DataWalk(Generator):
 
     def declare(self, declarations: Iterable[Node], scope: Node | None, role: str = "variable") -> list[Local]:
         locals_ = []
-        for names, sort_node in (declaration.children for declaration in declarations):
+        source, variables = self.report.source, self.variables
+        for declaration in declarations:
+            names, sort_node = declaration.children
             sort = self.signature.sort(sort_node)
             for name in names.children:
-                declared = Declared(role, name, self.report.source, (), sort_node, scope)
-                variable = NO_TERM if sort == NO_SORT else self.pool.variable(name.text, sort)
-                locals_.append(
-                    Local(op.BROKEN if sort == NO_SORT else op.KNOWN, variable, len(self.variables), declared)
-                )
-                self.variables.append(declared)
+                declared = Declared(role, name, source, (), sort_node, scope)
+                if sort == NO_SORT:
+                    locals_.append(Local(op.BROKEN, NO_TERM, len(variables), declared))
+                else:
+                    locals_.append(Local(op.KNOWN, self.pool.variable(name.text, sort), len(variables), declared))
+                variables.append(declared)
         return locals_
 
     def enter_globals(self, declarations: Iterable[Node]) -> list[Local]:

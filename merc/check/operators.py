@@ -31,12 +31,14 @@ def read_operator(kind: str, braces: Node, report: Report) -> Operator:
         return [f"the other is `{rule}` on line {report.source.position(rule.start)[0]}"]
 
     for position, (names, result) in enumerate(items):
-        taken = [name for name in names if result and consumers.setdefault(name.text, position) != position]
-        if taken:
+        if result is None:
+            continue
+        if taken := [name for name in names if consumers.setdefault(name.text, position) != position]:
             report.error("overlapping-rules", taken[0], other_rule(taken[0]), name=taken[0].text, operator=kind)
-    for position, (_, result) in enumerate(items if kind == "comm" else ()):
-        if result and consumers.get(result.text, position) != position:
-            report.error("chained-communication", result, other_rule(result), name=result.text)
+    if kind == "comm":
+        for position, (_, result) in enumerate(items):
+            if result and consumers.get(result.text, position) != position:
+                report.error("chained-communication", result, other_rule(result), name=result.text)
     plain = [(tuple([name.text for name in names]), result.text if result else "") for names, result in items]
     return Operator(kind, tuple(dict.fromkeys(plain)))
 
@@ -58,8 +60,9 @@ def parse_operator(kind: str, names: str | Iterable[str]) -> Operator:
 def check_operator(kind: str, braces: Node, signature: Signature, report: Report) -> Operator:
     for names, result in _items(braces):
         mentioned = [*names, result] if result else names
-        sorts = [_action_sorts(name, signature, report) for name in mentioned]
-        if result and all(sorts) and not report.doubtful.intersection(name.text for name in mentioned):
+        overloads = [_actions_named(name, signature, report) for name in mentioned]
+        if result and all(overloads) and report.doubtful.isdisjoint([name.text for name in mentioned]):
+            sorts = [set(map(signature.pool.sort, actions)) for actions in overloads]
             if kind == "comm":
                 fits = all(other == sorts[0] for other in sorts[:-1]) and sorts[0] <= sorts[-1]
             else:
@@ -75,10 +78,11 @@ def check_operator(kind: str, braces: Node, signature: Signature, report: Report
     return read_operator(kind, braces, report)
 
 
-def _action_sorts(name: Node, signature: Signature, report: Report) -> set[int]:
+def _actions_named(name: Node, signature: Signature, report: Report) -> Sequence[int]:
     symbols = signature.behaviours.get(name.text, ())
     if not symbols or report.symbols[symbols[0]].role != "action":
         report.undeclared("action", name, signature.behaviours, f"`{name.text}` is a process" if symbols else "")
-        return set()
-    report.references += [(name, report.symbols[symbol], signature.pool.sort(symbol)) for symbol in symbols]
-    return {signature.pool.sort(symbol) for symbol in symbols}
+        return ()
+    for symbol in symbols:
+        report.references.append((name, report.symbols[symbol], signature.pool.sort(symbol)))
+    return symbols

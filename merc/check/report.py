@@ -30,6 +30,15 @@ class Declared(NamedTuple):
     scope: Node | None = None  # of a variable
 
 
+class Local(NamedTuple):
+    """A variable in scope, as the arguments of the constraint for a use of it."""
+
+    operation: int
+    payload: int
+    detail: int
+    declared: Declared
+
+
 class _Missing(NamedTuple):
     """The uses of a name that nothing declares, each with its role. Together they are one fault."""
 

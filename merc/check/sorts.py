@@ -19,7 +19,10 @@ def domain_nodes(sort: Node) -> tuple[Node, ...]:
     """The factors of a product; brackets between them mean nothing."""
     if sort.kind != "product":
         return (sort,)
-    return tuple([factor for child in sort.children for factor in domain_nodes(child)])
+    factors: list[Node] = []
+    for child in sort.children:
+        factors += domain_nodes(child) if child.kind == "product" else (child,)
+    return tuple(factors)
 
 
 class SortResolver:
@@ -81,7 +84,7 @@ class SortResolver:
         return NO_SORT
 
     def function(self, domain: tuple[Node, ...], result: int) -> int:
-        sorts = [self.resolve(node) for node in domain]
+        sorts = list(map(self.resolve, domain))
         return NO_SORT if result == NO_SORT or NO_SORT in sorts else self.sorts.function(sorts, result)
 
     def _resolve_name(self, name: Node) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from merc.check.builtins import schemes
 from merc.check.cures import FOREIGN_NAMES, for_short_scope
 from merc.check.report import Declared
-from merc.check.scopes import Walked
+from merc.check.walked import Walked
 from merc.syntax.tree import Node
 
 MAX_HOMONYMS = 20  # variables of one name that are looked at, nearest first

@@ -12,6 +12,7 @@ from merc.cli.constants import add_constants
 from merc.cli.options import INPUT
 from merc.diagnostics.errors import Diagnostic, Error
 from merc.diagnostics.source import Source
+from merc.support.stack import on_deep_stack
 
 
 def define(parser: ArgumentParser) -> None:
@@ -33,8 +34,10 @@ def run(options: Namespace) -> int:
     check = _Check(options.constants, as_text=options.format == "text")
     for name in formula_files:
         check.read_formula(name)
-    for name in files:
-        check.specification(name)
+    if "-" in files:
+        check.specifications(files)  # Ctrl-C only ends a wait for standard input in the main thread
+    else:
+        on_deep_stack(lambda: check.specifications(files))  # one thread for all files, rather than several for each
     if options.format == "json":
         import json
 
@@ -68,7 +71,11 @@ class _Check:
         except Error as error:
             self._report(error.diagnostics)
 
-    def specification(self, name: str) -> None:
+    def specifications(self, names: list[str]) -> None:
+        for name in names:
+            self._specification(name)
+
+    def _specification(self, name: str) -> None:
         try:
             specification = from_bytes(*read_input(name), constants=self.constants)
             self._report(specification.warnings)

@@ -87,6 +87,13 @@ def generate(grammar: str) -> dict[str, Any]:
     }
 
 
+def stored(tables: dict[str, Any]) -> bytes:
+    """The actions are most of the file. They come last and as they are, so that reading them needs no copy."""
+    actions = tables["actions"]
+    description = marshal.dumps(tables | {"actions": len(actions)}, _MARSHAL_VERSION)
+    return description + bytes(len(description) % 2) + actions
+
+
 if __name__ == "__main__":
     tables = generate(Path(__file__).with_name("grammar.lark").read_text())
-    Path(sys.argv[1]).write_bytes(marshal.dumps(tables, _MARSHAL_VERSION))
+    Path(sys.argv[1]).write_bytes(stored(tables))

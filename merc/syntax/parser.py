@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 from functools import cache
 
@@ -16,7 +15,7 @@ from merc.syntax.tree import Node
 @cache
 def _driver() -> Driver[Node]:
     with open(os.path.join(os.path.dirname(__file__), "grammar.tables"), "rb") as tables:
-        return Driver(marshal.loads(tables.read()), Node)
+        return Driver(tables.read(), Node)
 
 
 @cache

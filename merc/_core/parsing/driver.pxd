@@ -21,6 +21,17 @@ cdef struct Entry:      # of the parser's stack
     NodeIndex first     # its nodes, linked as siblings; NO_NODE for punctuation
     NodeIndex last
 
+# An operand climbs a dozen levels of precedence, each a reduction that only changes the top state. Most of parsing
+# would go to that, so the outcome of each such climb is cached.
+cdef struct Climb:
+    short below         # the state under the top
+    short top
+    Terminal terminal   # that comes next
+    short reached       # the top state afterwards
+
+cdef enum:
+    CLIMBS = 4096       # a power of two
+
 
 cdef class Driver:
     cdef Scanner scanner
@@ -33,6 +44,7 @@ cdef class Driver:
     cdef dict starts                # the first and the accepting state for each start symbol
     cdef Terminal broken
     cdef vector[Production] productions
+    cdef Climb[CLIMBS] climbs       # by a hash of their first three fields
     cdef type node_class
 
 

@@ -1,11 +1,11 @@
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 _Node = TypeVar("_Node")
 
 class TooDeep(Exception): ...
 
 class Driver(Generic[_Node]):
-    def __init__(self, tables: dict[str, Any], node_class: type[_Node]) -> None: ...
+    def __init__(self, stored: bytes, node_class: type[_Node]) -> None: ...
     @property
     def terminals(self) -> list[str]: ...
     def parse(

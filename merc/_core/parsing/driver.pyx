@@ -1,3 +1,4 @@
+import marshal
 import sys
 
 cimport cython
@@ -18,14 +19,16 @@ class TooDeep(Exception):
 
 @cython.final
 cdef class Driver:
-    def __cinit__(self, dict tables, type node_class):
-        """`tables` are those of generate_tables.py."""
+    def __cinit__(self, bytes stored, type node_class):
+        """`stored` is the file that generate_tables.py writes."""
+        cdef dict tables = marshal.loads(stored)
+        cdef Py_ssize_t actions_start = len(stored) - tables["actions"]
         self.terminals = tables["terminals"]
         self.scanner = Scanner(self.terminals)
         self.words = [sys.intern(word) for word in self.terminals + tables["kinds"]]  # to compare by identity
         self.no_text, self.name_kind, self.number_kind = map(self.words.index, ("", "name", "number"))
-        self.table = tables["actions"]
-        self.actions = <const short*><const char*>self.table
+        self.table = stored
+        self.actions = <const short*>(<const char*>stored + actions_start)
         self.width = tables["width"]
         self.starts = tables["starts"]
         self.broken = self.terminals.index("_BROKEN")
@@ -63,6 +66,24 @@ cdef inline Production* production_of(Driver driver, int reducing_action) noexce
 
 cdef inline int state_of(int shifting_action) noexcept:
     return shifting_action - 1
+
+
+cdef inline bint only_changes_state(Production* production) noexcept:
+    return production.length == 1 and production.kind == NO_KIND
+
+
+cdef inline int climb(Driver driver, int below, int top, Terminal terminal) noexcept:
+    """The top state after all reductions in a row that only change it."""
+    cdef Climb* known = &driver.climbs[(below * 1031 + top * 131 + terminal) & (CLIMBS - 1)]
+    cdef int step, state = top
+    if known.below == below and known.top == top and known.terminal == terminal:
+        return known.reached
+    step = action(driver, state, terminal)
+    while step < 0 and only_changes_state(production_of(driver, step)):
+        state = state_of(action(driver, below, production_of(driver, step).nonterminal))
+        step = action(driver, state, terminal)
+    known[0] = Climb(below, top, terminal, state)
+    return state
 
 
 @cython.final
@@ -120,10 +141,9 @@ cdef class Parse:
             return False
         while step < 0:
             production = production_of(self.driver, step)
-            if production.length == 1 and production.kind == NO_KIND:
-                # Most reductions are these: an operand climbs one level of precedence, and only the state changes.
+            if only_changes_state(production):
                 top = &self.stack.back()
-                top.state = state_of(action(self.driver, (top - 1).state, production.nonterminal))
+                top.state = climb(self.driver, (top - 1).state, top.state, terminal)
             else:
                 self.reduce(production)
             step = action(self.driver, self.stack.back().state, terminal)

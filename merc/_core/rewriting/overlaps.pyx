@@ -14,6 +14,9 @@ from merc._core.terms.pool cimport APPLICATION, BUILTIN, NUMBER, OPEN, TRUE, VAL
 
 from merc._core.rewriting.priority import in_trial_order
 
+cdef enum:
+    MAX_PAIRWISE = 40  # up to so many equations, comparing all pairs is faster than putting them in order
+
 # An edge of the trie is a subterm that has no variable to match, or one of these.
 cdef str WILDCARD = "*"
 cdef str APPLIED = "("  # the function and then its arguments follow
@@ -47,9 +50,9 @@ def overruled(Pool pool, list equations):
             by_function.setdefault(function, []).append(equation)
     found = []
     for own in by_function.values():
-        if len(own) < 2 or is_table(pool, own):
-            continue
         earlier = LeftSides(pool)
+        if (len(own) <= MAX_PAIRWISE and not earlier.any_covers_another(own)) or is_table(pool, own):
+            continue
         for equation in in_trial_order(pool, own):
             if general := earlier.generalisation(equation[1]):
                 found.append((equation, *general))
@@ -81,6 +84,28 @@ cdef class LeftSides:
         self.pool = pool
         self.root = {}
 
+    cdef bint any_covers_another(self, list equations) except -1:
+        """Whether an equation could overrule another, in whatever order they are tried."""
+        cdef int pattern, term
+        cdef dict binding = {}
+        for general in equations:
+            if general[0] != TRUE:
+                continue
+            pattern = general[1]
+            for equation in equations:
+                if equation is general:
+                    continue
+                term = equation[1]
+                while self.pool.nodes[term].sort != self.pool.nodes[pattern].sort and self.is_application(term):
+                    term = self.pool.nodes[term].head
+                binding.clear()
+                if self.matches(pattern, term, binding):
+                    return True
+        return False
+
+    cdef inline bint is_application(self, int term) noexcept:
+        return self.pool.nodes[term].kind == APPLICATION
+
     cdef int add(self, equation) except -1:
         cdef Pool pool = self.pool
         cdef dict node = self.root
@@ -102,7 +127,7 @@ cdef class LeftSides:
         """An equation that matches `term`, or the function that `term` applies, with its binding; else None."""
         while True:
             found = self.search(term)
-            if found is not None or self.pool.nodes[term].kind != APPLICATION:
+            if found is not None or not self.is_application(term):
                 return found
             term = self.pool.nodes[term].head
 
@@ -122,7 +147,7 @@ cdef class LeftSides:
             for edge in (term, WILDCARD):
                 if edge in node:
                     branches.append((node[edge], unread))
-            if APPLIED in node and self.pool.nodes[term].kind == APPLICATION:
+            if APPLIED in node and self.is_application(term):
                 for argument in self.pool.arguments(term):
                     unread = (argument, unread)
                 branches.append((node[APPLIED], (self.pool.nodes[term].head, unread)))
@@ -142,7 +167,6 @@ cdef class LeftSides:
     cdef bint matches(self, int pattern, int term, dict binding) except -1:
         cdef Pool pool = self.pool
         cdef int position
-        descend(stack_floor())
         if pool.nodes[pattern].kind == VARIABLE:
             return pool.nodes[pattern].sort == pool.nodes[term].sort and binding.setdefault(pattern, term) == term
         if pool.nodes[pattern].kind != APPLICATION or not pool.nodes[pattern].flags & OPEN:
@@ -151,6 +175,7 @@ cdef class LeftSides:
             return self.matches_number(argument_at(pool, pattern, 0), term, binding)
         if pool.nodes[term].kind != APPLICATION:
             return False
+        descend(stack_floor())
         if not self.matches(pool.nodes[pattern].head, pool.nodes[term].head, binding):
             return False
         for position in range(pool.nodes[pattern].arity):

@@ -1,22 +1,13 @@
-"""What the scoped walk knows about variables, and the part of it that explaining a fault may look at."""
+"""What explaining a fault may look at. The walks import the explanations, so those cannot import the walks."""
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import Pool
-from merc.check.report import Declared, Report
+from merc.check.report import Declared, Local, Report
 from merc.check.signature import Signature
-
-
-class Local(NamedTuple):
-    """A variable in scope, as the arguments of the constraint for a use of it."""
-
-    operation: int
-    payload: int
-    detail: int
-    declared: Declared
 
 
 class Walked(Protocol):
