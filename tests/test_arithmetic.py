@@ -1,4 +1,4 @@
-"""The rewriter's native operations agree with the equations in spec/, and with Python's."""
+"""The native operations of the rewriter and the engine agree with the equations in spec/, and with Python's."""
 
 from fractions import Fraction
 from math import ceil, floor, isqrt
@@ -8,6 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import merc
+from merc._core.engine.evaluator import Evaluator, Program
 from merc._core.rewriting.enumerator import Enumerator
 from merc._core.sorts.lattice import BOOL, INT, NAT, POS, REAL
 from merc._core.terms.pool import APPLICATION, BINDER, FALSE, NUMBER, TRUE
@@ -77,16 +78,15 @@ def without_numbers(term):
     return POOL.apply(without_numbers(head), list(map(without_numbers, arguments))) if kind == APPLICATION else term
 
 
-def rewriter(native):
-    def equations_for(symbol):
-        equations = THEORY.equations_for(symbol)
-        return equations if native else [tuple(map(without_numbers, equation)) for equation in equations]
-
-    return Enumerator(POOL, equations_for, THEORY.alternatives, 10**8, 10**6, 10**6, native)
+class InConstructors(Theory):
+    def system_equations(self, symbol):
+        return [tuple(map(without_numbers, equation)) for equation in super().system_equations(symbol)]
 
 
-NATIVE, BY_EQUATIONS = rewriter(True), rewriter(False)
-EDGES = [2**bits + offset for bits in (8, 30, 31, 32, 62, 63, 64) for offset in (-1, 0, 1)]
+NATIVE = Enumerator(THEORY, 10**8, 10**6, 10**6)
+ENGINE = Evaluator(Program(NATIVE))
+BY_EQUATIONS = Enumerator(InConstructors(DATA), 10**8, 10**6, 10**6, native=False)
+EDGES = [2**bits + offset for bits in (8, 24, 30, 31, 32, 48, 50, 62, 63, 64, 72) for offset in (-1, 0, 1)]
 
 
 def values(sort, small):
@@ -118,6 +118,9 @@ def test_native_arithmetic_is_what_the_equations_say(symbol, data):
     term = POOL.apply(symbol, [POOL.number(a.numerator, sort, a.denominator) for a, sort in zip(arguments, domain)])
     value = expected(name, arguments, POOL.sort(term))
     by_equations = BY_EQUATIONS.normalise(without_numbers(term))
+    variables = [POOL.variable(f"x{position}", sort) for position, sort in enumerate(domain)]
+    at_run_time = ENGINE.value(POOL.apply(symbol, variables), dict(zip(variables, POOL.arguments(term))))
+    assert at_run_time == ENGINE.value(term) == (term if value is None else value)
     if value is None:
         assert NATIVE.normalise(term) == term
         assert not POOL.is_value(by_equations) and POOL.name(by_equations) != "@fraction"
@@ -130,7 +133,7 @@ def test_native_arithmetic_is_what_the_equations_say(symbol, data):
 @settings(max_examples=40, deadline=None, database=None)
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=70), st.lists(st.integers(0, 3), max_size=3), st.data())
 def test_native_list_operations_are_what_the_equations_say(items, other, data):
-    from merc.check.checker import check_expression
+    from merc.check.closed import check_expression
     from merc.diagnostics.source import Source
 
     index = data.draw(st.integers(0, len(items) - 1))

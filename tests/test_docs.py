@@ -21,7 +21,7 @@ from merc.diagnostics.messages import ERRORS
 from merc.linear.frames import MAX_WRAPPED
 from merc.linear.network import MAX_UNFOLDINGS
 from merc.support import limits
-from merc.system.theory import MAX_LISTED_VALUES
+from merc.system.values import MAX_LISTED_VALUES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]

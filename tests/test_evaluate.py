@@ -139,7 +139,6 @@ SHARING = merc.loads("""
     "expression",
     [
         "count(1, square(60, { x: Nat | x }))",
-        "grow(60, leaf(lambda x: Nat . 0)) == grow(60, leaf(lambda y: Nat . 0))",
         "exists x: Nat . double(60, x < 3, x > 1)",
     ],
 )
@@ -147,6 +146,11 @@ def test_walking_a_term_with_shared_parts_counts_towards_the_limit(expression):
     with pytest.raises(merc.LimitError) as caught:
         SHARING.evaluate(expression, max_rewrites=100_000)
     assert caught.value.diagnostics[0].code == "rewrite-limit"
+
+
+def test_terms_with_shared_parts_are_compared_part_by_part():
+    equality = "grow(60, leaf(lambda x: Nat . 0)) == grow(60, leaf(lambda y: Nat . {}))"
+    assert [bool(SHARING.evaluate(equality.format(n), max_rewrites=100_000)) for n in (0, 1)] == [True, False]
 
 
 def test_a_value_that_doubles_again_and_again_is_not_printed():

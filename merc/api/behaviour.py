@@ -33,22 +33,38 @@ def check_bounds(max_states: int | None, max_depth: int | None) -> None:
         raise ValueError("max_states must be at least 1, and max_depth at least 0")
 
 
+def check_threads(threads: int | None) -> None:
+    if threads is not None and threads < 1:
+        raise ValueError("threads must be at least 1")
+
+
 def explore(
     process: LPS | Specification | Network,
     max_states: int | None = None,
     max_depth: int | None = None,
     progress: Callable[[int, int], None] | None = None,
     max_rewrites: int = MAX_REWRITE_STEPS,
+    threads: int | None = None,
 ) -> LTS:
     """The state space, breadth first.
 
     `max_depth=K` gives every state fewer than K steps from the start all its transitions. `progress` is called now
     and then with the numbers of states that are explored and that are found. `max_rewrites` bounds the work for
-    one summand in one state.
+    one summand in one state. `threads` is by default the number of cores, and does not change the result.
     """
     from merc.api.subjects import explorable
     from merc.statespace.search import Search
 
     check_bounds(max_states, max_depth)
     linear = explorable(process)
-    return guarded(lambda: Search(linear, progress, None, max_rewrites).run(max_states, max_depth), linear.source)
+    check_threads(threads)
+
+    def work() -> LTS:
+        search = Search(linear, max_states=max_states, threads=threads, progress=progress, max_rewrites=max_rewrites)
+        if max_depth is None:
+            search.advance()
+        else:
+            search.advance_to_depth(max_depth)
+        return search.lts()
+
+    return guarded(work, linear.source)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from merc.api.behaviour import explore
 from merc.cli.console import refuse_overwriting, write_result
-from merc.cli.options import add_bounds, add_rewrites
+from merc.cli.options import add_bounds, add_rewrites, add_threads
 from merc.cli.subjects import load_model
 from merc.statespace.lts import LTS
 
@@ -27,13 +27,14 @@ def define(parser: ArgumentParser) -> None:
     parser.add_argument("output", nargs="?", metavar="OUT", help="an .aut or .dot file, or - to print .aut")
     add_bounds(parser)
     add_rewrites(parser)
+    add_threads(parser)
 
 
 def run(options: Namespace) -> int:
     check_output(options, [options.input])
     process = load_model(options.input)
     bounds = options.max_states, options.max_depth
-    return search(options, lambda progress: explore(process, *bounds, progress, options.max_rewrites))
+    return search(options, lambda progress: explore(process, *bounds, progress, options.max_rewrites, options.threads))
 
 
 def check_output(options: Namespace, inputs: list[str]) -> None:

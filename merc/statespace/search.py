@@ -1,108 +1,213 @@
-"""Sets the explorer kernel to work on a linear process."""
+"""Sets the engine to work on a linear process: numbers its states and labels, as far as a client asks.
+
+    search = Search(linear)
+    search.advance(1000)          # breadth first; or `expand` any states, or look at one state's `moves`
+    lts = search.lts()
+
+All of it must be called inside `guarded`. A kernel reads `search.space` directly, inside `search.running`.
+"""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from math import gcd, lcm
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from merc._core.engine.explorer import Explorer, TooManyUnions
+from merc._core.engine.space import StateSpace, TooManyLabels
+from merc._core.engine.successors import EmptyDistribution, Process, TooManyUnions
 from merc._core.rewriting.simplifier import Simplifier
-from merc._core.sorts.lattice import BOOL, REAL
-from merc._core.terms.pool import NO_TERM, TRUE, TUPLE
+from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.errors import EvaluationError, LimitError
-from merc.model.linear import Linear, Step
-from merc.model.logic import conjunction
+from merc.model.linear import Linear
 from merc.model.term_text import NOTATIONS
-from merc.statespace.labels import Declarations, ListedLabels, MultiAction
+from merc.statespace.labels import Declarations, MultiAction, TermLabels
 from merc.statespace.lts import LTS, Weights
+from merc.statespace.summands import summand_of, with_clock
 from merc.support.limits import MAX_LABELS, MAX_REWRITE_STEPS, MAX_STATES, MAX_SUMMANDS
 from merc.support.numerals import numeral
 from merc.system.machine import Machine, Place
 from merc.system.theory import Theory
 
-Progress = Callable[[int, int], None]
-Hints = Mapping[
-    int, tuple[int, Collection[int]]
-]  # for a conjunct: a parameter, and the only values that can satisfy it
-_MOST_STATES = (1 << 31) - 2
+Progress = Callable[[int, int], None]  # is told how many states are explored, and how many are found
+ALL = (1 << 31) - 2  # the most states that can be numbered
+_MOST_THREADS = 256
+_Result = TypeVar("_Result")
 
 
-class Summand(NamedTuple):
-    """A step as the kernel takes it; see explorer.pxd."""
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-    variables: tuple[int, ...]
-    guards: list[tuple[int, int]]
-    test: int
-    condition: int
+
+class Move(NamedTuple):
+    """One way to make a transition. A negative `target` is a distribution."""
+
     label: int
-    updates: dict[int, int]
-    draws: tuple[int, ...]
-    density: int
-    possible: int
-    mask: int
+    target: int
+    steps: tuple[int, ...]  # the positions in `linear.steps` of those that happen together
+    choices: tuple[tuple[int, ...], ...]  # for each of them, the values of its sum variables
+
+
+class BadDistribution(Exception):
+    """The argument says what is wrong with its probabilities."""
+
+
+class ExploredLabels(TermLabels):
+    """They stay in the engine until they are asked for."""
+
+    def __init__(self, declarations: Declarations, space: StateSpace) -> None:
+        super().__init__(declarations)
+        self._space = space
+
+    def __len__(self) -> int:
+        return self._space.label_count
+
+    def multi_action(self, label: int) -> MultiAction:
+        return MultiAction(*self._space.label(label))
+
+    def text(self, label: int) -> str:
+        return self._space.plain_label(label, self.printer.text) or super().text(label)
+
+    def is_only(self, label: int, name: str) -> bool:
+        return not self._space.has_data(label) and super().is_only(label, name)
+
+
+class _Client:
+    """What the engine asks for. It knows nothing of the search, which could then not be freed at once."""
+
+    def __init__(self, machine: Machine, progress: Progress | None) -> None:
+        self.progress = progress or (lambda explored, found: None)
+        self.distributions: list[Weights] = []
+        self._numbers: dict[Weights, int] = {}
+        self._machine = machine
+
+    def check_label(self, actions: tuple[int, ...]) -> None:
+        for action in actions:
+            for value in self._machine.pool.arguments(action):
+                self._machine.require_value(value, strict=False)
+
+    def distribution(self, branches: list[tuple[int, int]]) -> int:
+        for _, chance in branches:
+            self._machine.require_value(chance, strict=True)
+        fractions = [self._machine.pool.fraction(chance) for _, chance in branches]
+        whole = lcm(*[denominator for _, denominator in fractions])
+        shares: dict[int, int] = defaultdict(int)
+        for (state, _), (numerator, denominator) in zip(branches, fractions):
+            shares[state] += numerator * (whole // denominator)
+        if (total := sum(shares.values())) != whole:
+            common = gcd(total, whole)
+            text = f"{numeral(total // common)}/{numeral(whole // common)}".removesuffix("/1")
+            raise BadDistribution(f"add up to {text[:60]}, not 1")
+        if min(fractions)[0] < 0:
+            raise BadDistribution("include a negative one")
+        if len(shares) == 1:
+            return next(iter(shares))
+        common = gcd(*shares.values())
+        weights = tuple([(state, share // common) for state, share in sorted(shares.items())])
+        if weights not in self._numbers:
+            self._numbers[weights] = len(self.distributions)
+            self.distributions.append(weights)
+        return -1 - self._numbers[weights]
 
 
 class Search:
     def __init__(
         self,
         linear: Linear,
+        *,
+        max_states: int | None = None,
+        threads: int | None = None,
         progress: Progress | None = None,
-        hints: Hints | None = None,
         max_rewrites: int = MAX_REWRITE_STEPS,
     ) -> None:
+        """At `max_states` the search is cut off, and `space.is_full`. Without it, MAX_STATES is an error."""
         self.linear = linear
-        self.pool = linear.pool
-        self.hints = hints or {}
-        self.progress = progress or (lambda explored, found: None)
-        data = linear.data.extended()
-        self.machine = Machine(Theory(data), linear.source, max_rewrites)
-        self._guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
+        self._is_bounded = max_states is not None
+        pool, data = linear.pool, linear.data.extended()
         # The behaviour is the same for any values of the global variables.
-        self._globals = {g: data.default(self.pool.sort(g), data.functions) for g in linear.globals}
-        self._steps = [linear.start, *linear.steps]
-        self._parameters = dict.fromkeys(linear.parameters)
-        if any(step.time != NO_TERM for step in linear.steps):
-            self._add_clock()
-        self._labels: dict[MultiAction, int] = {}
-        self._max_labels: int | None = None
-        self._actions: list[tuple[int, ...]] = []
-        self._distributions: dict[Weights, int] = {}
-        self._targets: dict[tuple[tuple[int, int], ...], int] = {}
-        self._explorer = Explorer(self.machine.rewriter, list(self._parameters), linear.has_unions, self)
+        constants = {variable: data.default(pool.sort(variable), data.functions) for variable in linear.globals}
+        self.machine = Machine(Theory(data), linear.source, max_rewrites)
+        self._steps = with_clock(linear)
+        parameters = self._steps[0].updates
+        as_guard = Simplifier(self.machine.rewriter, NOTATIONS).guard
+        summands = [summand_of(pool, step, parameters, constants, as_guard) for step in self._steps]
+        process = Process(self.machine.program, list(parameters), summands, linear.has_unions, MAX_SUMMANDS)
+        client = _Client(self.machine, progress)
+        self.parameters = list(parameters)  # those of `linear`, and then the clock if there is one
+        self.distributions = client.distributions  # the target -1 - k is the k-th
+        self.space = StateSpace(process, client, min(threads or usable_cores(), _MOST_THREADS))
+        self.labels = ExploredLabels(Declarations(data, linear.actions, linear.source), self.space)
+        self.running(self.space.start)
+        self.space.max_states = max(MAX_STATES if max_states is None else min(max_states, ALL), self.space.count)
+        self.space.max_labels = ALL if self._is_bounded else MAX_LABELS
 
-    def _add_clock(self) -> None:
-        """A timed action must come after the one before it."""
-        now = self.pool.variable("now@clock", REAL)
-        self._parameters[now] = None
-        self._steps = [step.copy() for step in self._steps]
-        self._steps[0].updates = self._steps[0].updates | {now: self.pool.number(0, REAL)}
-        for step in self._steps:
-            if step.time != NO_TERM:
-                step.conjuncts += (self.pool.call("<", BOOL, now, step.time),)
-                step.updates = step.updates | {now: step.time}
-
-    def run(self, max_states: int | None, max_depth: int | None) -> LTS:
-        explorer = self._explorer
-        summands = [self._summand(step) for step in self._steps]
-        explorer.define(summands, *self._dispatch(summands))
-        most = MAX_STATES if max_states is None else min(max_states, _MOST_STATES)
-        self._max_labels = MAX_LABELS if max_states is None else None
-        depth = -1 if max_depth is None else min(max_depth, _MOST_STATES)
+    def running(self, work: Callable[[], _Result]) -> _Result:
+        """Do work that expands states, and put its failures into words. `space.failed_state` says where they arose."""
         try:
-            initial, states, explored = self.machine.run(lambda: explorer.run(most, depth, MAX_SUMMANDS), self._place)
-            transitions = explorer.transitions
+            result = self.machine.run(work, self._place, self.space)
         except TooManyUnions:
             notes = ["restrict the multi-actions with `allow`"]
             raise LimitError.at("transition-limit", *self._place(), notes, limit=MAX_SUMMANDS) from None
-        finally:
-            del self._explorer  # it refers back to this search, and holds all the states
-        if max_states is None and explored < states >= most:
-            raise self._too_large(most, "states")
-        declarations = Declarations(self.machine.theory.data, self.linear.actions, self.linear.source)
-        labels, weights = ListedLabels(declarations, tuple(self._labels)), tuple(self._distributions)
-        return LTS(transitions, labels, states, explored, initial, weights, self.linear.terminate)
+        except TooManyLabels:
+            raise self._too_large(self.space.max_labels, "different labels") from None
+        except EmptyDistribution:
+            raise EvaluationError.at("bad-distribution", *self._place(), reason="add up to 0, not 1") from None
+        except BadDistribution as failure:
+            raise EvaluationError.at("bad-distribution", *self._place(), reason=failure.args[0]) from None
+        if self.space.is_full and not self._is_bounded:
+            raise self._too_large(self.space.max_states, "states")
+        return result
+
+    def advance(self, until: int = ALL) -> None:
+        """Expand all states below `until`, in order."""
+        self.running(lambda: self.space.advance(min(until, ALL)))
+
+    def advance_to_depth(self, depth: int) -> None:
+        """From the start, expand the states that are fewer than `depth` steps from it."""
+        for _ in range(depth):
+            if self.is_over:
+                break
+            self.advance(self.space.count)
+
+    def expand(self, states: Iterable[int]) -> None:
+        self.running(lambda: self.space.expand(states))
+
+    @property
+    def is_over(self) -> bool:
+        """Whether every state is expanded, or there is no room for more."""
+        return self.space.is_full or self.space.explored == self.space.count
+
+    def moves(self, state: int) -> list[Move]:
+        """Every way to make a transition, so one may come twice. State -1 has the move to the initial state."""
+        return [
+            Move(label, target, tuple([number - 1 for number, _ in causes]), tuple([values for _, values in causes]))
+            for label, target, causes in self.running(lambda: self.space.moves(state))
+        ]
+
+    def values(self, state: int) -> tuple[int, ...]:
+        """A term for each of `parameters`."""
+        return self.space.values(state)
+
+    def fired(self) -> list[int]:
+        """The positions in `linear.steps` of those that have made a transition."""
+        return [position for position in range(len(self.linear.steps)) if self.space.has_fired(position + 1)]
+
+    def lts(self) -> LTS:
+        """What a breadth-first search has found. It takes the arrays over, so no state may be expanded after this."""
+        space = self.space
+        assert space.is_in_order
+        space.rest()
+        sizes = space.count, space.explored
+        return LTS(
+            space.transitions,
+            self.labels,
+            *sizes,
+            space.initial,
+            tuple(self.distributions),
+            self.linear.terminate,
+            self,
+        )
 
     def _too_large(self, limit: int, things: str) -> LimitError:
         notes = [
@@ -110,100 +215,7 @@ class Search:
         ]
         return LimitError.at("state-limit", self.linear.source, None, notes, limit=limit, things=things)
 
-    def _summand(self, step: Step) -> Summand:
-        pool = self.pool
-        guards, others = [], []
-        for conjunct in pool.substitute_all(step.conjuncts, self._globals):
-            guard = self._guard(conjunct)
-            if guard[0] in self._parameters:
-                guards.append(guard)
-            else:
-                others.append(conjunct)
-        bound = set(step.variables)
-        test = conjunction(pool, [conjunct for conjunct in others if bound.isdisjoint(pool.free(conjunct))])
-        label = pool.form(TUPLE, (*step.actions, max(step.time, TRUE)))
-        label, density, *values = pool.substitute_all(
-            [label, max(step.density, TRUE), *step.updates.values()], self._globals
-        )
-        possible = pool.call("!=", BOOL, density, pool.number(0, REAL)) if step.draws else NO_TERM
-        updates = dict(zip(step.updates, values))
-        density = density if step.draws else NO_TERM
-        return Summand(
-            step.variables,
-            guards,
-            test,
-            conjunction(pool, others),
-            label,
-            updates,
-            step.draws,
-            density,
-            possible,
-            step.mask,
-        )
-
-    def _dispatch(self, summands: list[Summand]) -> tuple[dict[tuple[int, int], list[int]], list[int]]:
-        """File each summand under its guard on the parameter that tells the most summands apart."""
-        positions = {parameter: position for position, parameter in enumerate(self._parameters)}
-        spread = Counter(parameter for parameter, _ in {guard for summand in summands for guard in summand.guards})
-        cases = defaultdict(list)
-        unguarded = []
-        for number, (summand, step) in enumerate(zip(summands[1:], self._steps[1:]), 1):
-            options = [(parameter, [value]) for parameter, value in sorted(summand.guards, key=lambda g: -spread[g[0]])]
-            hinted = [self.hints[conjunct] for conjunct in step.conjuncts if conjunct in self.hints]
-            for parameter, values in (options + sorted(hinted, key=lambda hint: len(hint[1])))[:1]:
-                for value in values:
-                    cases[positions[parameter], value].append(number)
-                break
-            else:
-                unguarded.append(number)
-        return dict(cases), unguarded
-
     def _place(self) -> Place:
-        step = self._steps[self._explorer.current]
+        step = self._steps[self.space.failed_summand]
         places = (self.linear.locate(term) for term in (step.origin, *step.conjuncts) if term != NO_TERM)
         return self.linear.source, next(filter(None, places), None)
-
-    # What the kernel asks for
-
-    def label(self, term: int) -> int:
-        *actions, _time = self.pool.arguments(term)
-        for value in (argument for action in actions for argument in self.pool.arguments(action)):
-            self.machine.require_value(value, self._place, strict=False)
-        return self._label(*MultiAction.of_term(self.pool, term))
-
-    def merge_labels(self, a: int, b: int) -> int:
-        return self._label(self._actions[a] + self._actions[b], NO_TERM)
-
-    def _label(self, actions: tuple[int, ...], time: int) -> int:
-        label = MultiAction(tuple(sorted(actions)), time)
-        if label not in self._labels:
-            if len(self._labels) == self._max_labels:
-                raise self._too_large(MAX_LABELS, "different labels")
-            self._labels[label] = len(self._labels)
-            self._actions.append(actions)
-        return self._labels[label]
-
-    def distribution(self, branches: list[tuple[int, int]]) -> int:
-        key = tuple(branches)
-        if key not in self._targets:
-            self._targets[key] = self._target(branches)
-        return self._targets[key]
-
-    def _target(self, branches: list[tuple[int, int]]) -> int:
-        for _, term in branches:
-            self.machine.require_value(term, self._place, strict=True)
-        fractions = [self.pool.fraction(term) for _, term in branches]
-        whole = lcm(*[denominator for _, denominator in fractions])
-        shares: dict[int, int] = defaultdict(int)
-        for (state, _), (numerator, denominator) in zip(branches, fractions):
-            shares[state] += numerator * (whole // denominator)
-        if (total := sum(shares.values())) != whole or min(fractions)[0] < 0:
-            common = gcd(total, whole)
-            sum_text = f"{numeral(total // common)}/{numeral(whole // common)}".removesuffix("/1")
-            reason = "include a negative one" if total == whole else f"add up to {sum_text[:60]}, not 1"
-            raise EvaluationError.at("bad-distribution", *self._place(), reason=reason)
-        if len(shares) == 1:
-            return next(iter(shares))
-        common = gcd(*shares.values())
-        weights = tuple([(state, share // common) for state, share in sorted(shares.items())])
-        return -1 - self._distributions.setdefault(weights, len(self._distributions))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -30,9 +30,9 @@ class Template(NamedTuple):
     equations: dict[str, list[Node]]  # by the name that heads the left side
 
 
-def read_template(name: str, source: Source, sorts: Iterable[str] = ()) -> Template:
+def read_template(name: str, source: Source) -> Template:
     tree = parse(source, internal=True)
-    check_declarations(tree, source, sorts)
+    check_declarations(tree, source)
     sections: dict[str, list[Node]] = defaultdict(list)
     for section in tree.children:
         sections[section.text] += section.children
@@ -57,16 +57,14 @@ class Group:
     So `Bag(Nat)` and `Bag(D)` never compete for an equation that does not show its element sort.
     """
 
-    def __init__(
-        self, template: Template, builtins: Builtins, sorts: Mapping[str, int], functions: Mapping[str, int] = {}
-    ) -> None:
+    def __init__(self, template: Template, builtins: Builtins, sorts: Mapping[str, int]) -> None:
         check_instantiated(template.parameters, sorts, template.source)
         self.template = template
         self.builtins = builtins
         data = Data(builtins.pool)
         data.sort_names.update(sorts)
         self._signature = Signature(data, Report(template.source))
-        self._own: dict[str, list[int]] = {name: [symbol] for name, symbol in functions.items()}
+        self._own: dict[str, list[int]] = {}
         self._schemes = list(declared_schemes(template.tree))
         self._checked: dict[str, list[Equation]] = {}
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
-from merc._core.terms.pool import BUILTIN, Pool
+from merc._core.terms.pool import Pool
 from merc.check.builtins import Builtins
 from merc.model.data import Data, Equation, sorts_within
 from merc.model.logic import root_symbol
 from merc.system.groups import Group, bundled_template
-from merc.system.structs import COMPARISONS, Struct
+from merc.system.structs import COMPARISONS, StructEquations
 
 _BASIC = {BOOL: "bool", POS: "pos", NAT: "nat", INT: "int", REAL: "real"}
 _CONTAINERS = {LIST: "list", FSET: "fset", SET: "set", FBAG: "fbag", BAG: "bag"}
@@ -29,21 +29,17 @@ class Library:
         self.pool = data.pool
         self.builtins = Builtins(data.pool)
         self._groups: dict[tuple[str, tuple[int, ...]], Group] = {}
-        self._structs: dict[int, Struct] = {}
+        self._structs = StructEquations(data)
 
     def equations_for(self, symbol: int) -> list[Equation]:
+        """Those that the templates have for a built-in function."""
         pool, name, sort = self.pool, self.pool.name(symbol), self.pool.sort(symbol)
         first = next(iter(pool.sorts.domain(sort)), BOOL)
-        is_builtin = pool.flags(symbol) & BUILTIN
         found = []
-        for template, scheme in self.builtins.with_templates(name) if is_builtin else ():
+        for template, scheme in self.builtins.with_templates(name):
             if binding := pool.sorts.bindings(pool.sort(scheme), sort):
                 found += self._group(template, binding).equations(name)
-        is_comparison = is_builtin and name in COMPARISONS
-        if first in self.data.structs:
-            if is_comparison or self._struct(first).defines(symbol):
-                found += self._struct(first).group(name if is_comparison else symbol).all_equations()
-        elif is_comparison:
+        if name in COMPARISONS:
             found += [equation for group in self._groups_of(first) for equation in group.equations(name)]
         return [equation for equation in found if root_symbol(pool, equation.left) == symbol]
 
@@ -60,10 +56,12 @@ class Library:
             for sort in (sort for sort in sorts if not ACTION <= pool.sorts.result(sort) <= FORMULA):
                 groups = [self._group("comparison", (sort,)), *self._groups_of(sort)]
                 symbols = [symbol for group in groups for symbol in group.symbols()]
-                if sort in self.data.structs:
-                    symbols.append(self._struct(sort).index)
-                    groups += [self._struct(sort).group(part) for part in self._struct(sort).parts()]
                 equations = [equation for group in groups for equation in group.all_equations()]
+                if sort in self.data.structs:
+                    symbols.append(self._structs.index(sort))
+                    equations += [
+                        e for symbol in self._structs.functions(sort) for e in self._structs.equations_for(symbol)
+                    ]
                 assembly.sorts.append(sort)
                 assembly.symbols.extend(symbols)
                 assembly.equations.extend(equations)
@@ -84,11 +82,6 @@ class Library:
         if key not in self._groups:
             self._groups[key] = Group(template, self.builtins, dict(zip(template.parameters, arguments)))
         return self._groups[key]
-
-    def _struct(self, sort: int) -> Struct:
-        if sort not in self._structs:
-            self._structs[sort] = Struct(sort, self.data.structs[sort], self.builtins)
-        return self._structs[sort]
 
 
 def value_sorts(pool: Pool, terms: Iterable[int]) -> dict[int, None]:

@@ -1,48 +1,88 @@
-"""Sets the rewriter to work on a specification, and puts its failures into words."""
+"""Sets the engine and the rewriter to work on a specification, and puts their failures into words."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from merc._core.rewriting.arithmetic import NumberTooLarge
 from merc._core.rewriting.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
-from merc._core.rewriting.rewriter import OutOfSteps
+from merc._core.rewriting.rewriter import MAX_CALL_DEPTH, OutOfSteps, TooDeep
 from merc._core.sorts.lattice import FUNCTION
-from merc._core.terms.pool import BINDER, BUILTIN, CONSTRUCTOR
+from merc._core.terms.pool import BINDER, BUILTIN, CONSTRUCTOR, NO_TERM
 from merc.diagnostics.errors import Error, EvaluationError, LimitError
 from merc.diagnostics.source import Source
 from merc.model.logic import root_symbol
 from merc.support.limits import MAX_ENUMERATED, MAX_NUMBER_BITS, MAX_PRINTED, MAX_REWRITE_STEPS, TooLargeToPrint
 from merc.system.theory import Theory
 
+if TYPE_CHECKING:
+    from merc._core.engine.evaluator import Evaluator, Program
+
 _NORMAL_FORMS = ("@set", "@bag", "@stored", "@not", "@or")
 _Result = TypeVar("_Result")
 Place = tuple[Source, tuple[int, int] | None]
 
 
+class Stuck(Exception):
+    """The argument is a term that has no value."""
+
+
+class Runner(Protocol):
+    """What was evaluating when the steps ran out."""
+
+    @property
+    def culprit(self) -> int:
+        """The user's function that it entered last."""
+
+
 class Machine:
-    """A rewriter with its own caches, for one job."""
+    """The engine for closed terms and the rewriter for open ones, with their caches, for one job."""
 
     def __init__(self, theory: Theory, source: Source, max_steps: int = MAX_REWRITE_STEPS) -> None:
         self.pool = theory.pool
-        self.max_steps = max_steps = min(max_steps, 1 << 62)
+        self.max_steps = min(max_steps, 1 << 62)
         self.source = source
         self.theory = theory
-        self.rewriter = Enumerator(
-            self.pool, self.theory.equations_for, self.theory.alternatives,
-            max_steps, MAX_NUMBER_BITS, MAX_ENUMERATED,
-        )  # fmt: skip
+
+    def _new_rewriter(self, *, delays: bool) -> Enumerator:
+        return Enumerator(self.theory, self.max_steps, MAX_NUMBER_BITS, MAX_ENUMERATED, delays)
+
+    @cached_property
+    def rewriter(self) -> Enumerator:
+        """For simplifying, which gives up where an argument takes too long, and so has no need to delay any."""
+        return self._new_rewriter(delays=False)
+
+    @cached_property
+    def _narrower(self) -> Enumerator:
+        """The rewriter that the engine puts its questions to."""
+        return self._new_rewriter(delays=True)
+
+    @cached_property
+    def program(self) -> Program:
+        from merc._core.engine.evaluator import Program  # most linearisations do without the engine
+
+        return Program(self._narrower)
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        from merc._core.engine.evaluator import Evaluator
+
+        return Evaluator(self.program)
 
     def show(self, term: int) -> str:
         from merc.model.term_text import abbreviated
 
         return abbreviated(self.theory.data, term)
 
-    def run(self, work: Callable[[], _Result], place: Callable[[], Place]) -> _Result:
-        """Do work with the rewriter. `place` says where in the source it was when it failed."""
+    def run(self, work: Callable[[], _Result], place: Callable[[], Place], runner: Runner | None = None) -> _Result:
+        """Do work that evaluates. `place` says where in the source it was when it failed."""
         try:
             return work()
+        except Stuck as failure:
+            (term,) = failure.args
+            raise EvaluationError.at("stuck", *place(), term=self.show(term), reason=self._why_stuck(term)) from None
         except Undecided as failure:
             stuck = self._innermost_stuck(failure.args[0])[:1]
             notes = [f"`{self.show(term)}` has no value: {self._why_stuck(term)}" for term in stuck]
@@ -61,13 +101,17 @@ class Machine:
         except TooLargeToPrint:
             raise LimitError.at("print-limit", *place(), limit=MAX_PRINTED) from None
         except OutOfSteps:
-            raise self._endless(place(), f"{self.max_steps:,} steps, which `--max-rewrites` sets") from None
+            raise self._endless(place(), runner, f"{self.max_steps:,} steps, which `--max-rewrites` sets") from None
+        except TooDeep:
+            raise self._endless(place(), runner, f"{MAX_CALL_DEPTH:,} calls inside each other") from None
         except RecursionError:
-            # `guarded` first tries a larger stack, and raises the argument if that does not help.
-            raise RecursionError(self._endless(place(), "the depth that the stack allows")) from None
+            # `guarded` raises the argument.
+            raise RecursionError(self._endless(place(), runner, "the depth that the stack allows")) from None
 
-    def _endless(self, place: Place, limit: str) -> Error:
-        culprit = self.rewriter.culprit
+    def _endless(self, place: Place, runner: Runner | None, limit: str) -> Error:
+        culprit = (runner or self.evaluator).culprit
+        if culprit == NO_TERM:
+            culprit = self._narrower.culprit
         equations = self.theory.user_equations(culprit)
         if not equations:
             return LimitError.at("rewrite-limit", *place, term="this", limit=limit)
@@ -85,19 +129,19 @@ class Machine:
         return f"{self.pool.name(variable).partition('@')[0]}: {sort_text(self.pool.sorts, self.pool.sort(variable))}"
 
     def value(self, term: int, place: Callable[[], Place]) -> int:
-        value = self.run(lambda: self.rewriter.normalise(term), place)
-        self.require_value(value, place, strict=True)
-        return value
+        """The value of a closed term."""
+        return self.run(lambda: self.require_value(self.evaluator.value(term), strict=True), place)
 
-    def require_value(self, term: int, place: Callable[[], Place], *, strict: bool) -> None:
+    def require_value(self, term: int, *, strict: bool) -> int:
         """Unless `strict`, what a specification leaves open counts as a value, and so does what depends on it.
 
-        That is a function that has no equations, or a projection of another constructor.
+        That is a function that has no equations, or a projection of another constructor. Call it inside `run`.
         """
         for stuck in self._innermost_stuck(term):
             symbol = root_symbol(self.pool, stuck)
             if strict or self.pool.flags(symbol) & BUILTIN or self.theory.user_equations(symbol):
-                raise EvaluationError.at("stuck", *place(), term=self.show(stuck), reason=self._why_stuck(stuck))
+                raise Stuck(stuck)
+        return term
 
     def _innermost_stuck(self, term: int) -> list[int]:
         """The smallest parts of a closed normal form that are no values."""
@@ -131,6 +175,6 @@ class Machine:
             return (
                 f"no equation for `{name}` applies (they start on line {self.source.position(equations[0].span[0])[0]})"
             )
-        if self.pool.flags(symbol) & BUILTIN or self.theory.equations_for(symbol):
+        if self.pool.flags(symbol) & BUILTIN or self.theory.system_equations(symbol):
             return f"`{name.lstrip('@')}` is not defined for this"
         return f"`{name}` has no equations"

@@ -1,74 +1,95 @@
-"""Generates the equations of a structured sort, as a template. Their number is linear in the sort's size."""
+"""The equations that a structured sort brings: for its projections, its recognisers, `==`, `<` and `<=`.
+
+Values with different constructors are compared by `@index`, the number of the constructor, so the number of equations
+is linear in the size of the sort.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
-from merc._core.sorts.lattice import POS
-from merc._core.terms.pool import BUILTIN, NO_TERM
-from merc.check.builtins import Builtins
-from merc.diagnostics.source import Source
-from merc.model.data import Variant
-from merc.system.groups import Group, read_template
+from merc._core.sorts.lattice import BOOL, POS
+from merc._core.terms.pool import BUILTIN, FALSE, NO_TERM, TRUE
+from merc.model.data import Data, Equation
 
 COMPARISONS = ("==", "<", "<=")
+_RECOGNISER = -1  # for the position of a field
 
 
-class Struct:
-    """In the text, the sort is @S, and the user's sorts and functions get internal names, which nothing can hide."""
+class StructEquations:
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._pool = data.pool
+        self._places: dict[int, dict[int, list[tuple[int, int]]]] = {}
+        self._patterns: dict[tuple[int, int, str], int] = {}
 
-    def __init__(self, sort: int, variants: Sequence[Variant], builtins: Builtins) -> None:
-        self.sort = sort
-        self.variants = variants
-        self.builtins = builtins
-        self.pool = builtins.pool
-        self.index = self.pool.symbol("@index", self.pool.sorts.function([sort], POS), BUILTIN)
-        self._places: dict[int, list[tuple[int, int]]] = {}  # of each projection and recogniser: variant and field
-        for number, variant in enumerate(variants):
-            for field, symbol in enumerate((variant.recogniser, *variant.projections), -1):
-                if symbol != NO_TERM:
-                    self._places.setdefault(symbol, []).append((number, field))
+    def index(self, sort: int) -> int:
+        return self._pool.symbol("@index", self._pool.sorts.function([sort], POS), BUILTIN)
 
-    def defines(self, symbol: int) -> bool:
-        return symbol == self.index or symbol in self._places
+    def functions(self, sort: int) -> list[int]:
+        """All that have equations here."""
+        pool = self._pool
+        relation = pool.sorts.function([sort, sort], BOOL)
+        comparisons = [pool.symbol(name, relation, BUILTIN) for name in COMPARISONS]
+        return [self.index(sort), *self._places_in(sort), *comparisons]
 
-    def parts(self) -> list[int | str]:
-        return [self.index, *self._places, *COMPARISONS]
+    def equations_for(self, symbol: int) -> list[Equation]:
+        pool = self._pool
+        domain = pool.sorts.domain(pool.sort(symbol))
+        if not domain or domain[0] not in self._data.structs:
+            return []
+        sort, name = domain[0], pool.name(symbol)
+        if not pool.flags(symbol) & BUILTIN:
+            places = self._places_in(sort).get(symbol, [])
+            return [equation for number, field in places for equation in self._selection(symbol, sort, number, field)]
+        if name == "@index":
+            patterns = [self._pattern(sort, number, "x") for number in range(len(self._data.structs[sort]))]
+            return [Equation(TRUE, pool.apply(symbol, [p]), pool.number(n, POS)) for n, p in enumerate(patterns, 1)]
+        return self._comparison(name, sort) if name in COMPARISONS else []
 
-    def group(self, part: int | str) -> Group:
-        """The equations for a comparison, or for one of the sort's own functions, which is @f in the text."""
-        functions = {"@index": self.index} | ({"@f": part} if isinstance(part, int) else {})
-        sorts = {"@S": self.sort}
-        variables = {"x": "@S", "y": "@S"}
+    def _places_in(self, sort: int) -> dict[int, list[tuple[int, int]]]:
+        """For each projection and recogniser: the number of each constructor that has it, and the field."""
+        if sort not in self._places:
+            places = self._places[sort] = {}
+            for number, variant in enumerate(self._data.structs[sort]):
+                for field, symbol in [(_RECOGNISER, variant.recogniser), *enumerate(variant.projections)]:
+                    if symbol != NO_TERM:
+                        places.setdefault(symbol, []).append((number, field))
+        return self._places[sort]
 
-        def pattern(number: int, letter: str) -> tuple[str, list[str]]:
-            constructor = functions[f"@c{number}"] = self.variants[number].constructor
-            fields = []
-            for field, sort in enumerate(self.pool.sorts.domain(self.pool.sort(constructor))):
-                sorts[f"@S{sort}"] = sort
-                fields.append(f"{letter}{number}_{field}")
-                variables[fields[-1]] = f"@S{sort}"
-            return f"@c{number}" + (f"({', '.join(fields)})" if fields else ""), fields
+    def _pattern(self, sort: int, number: int, letter: str) -> int:
+        """A constructor, applied to variables."""
+        key = sort, number, letter
+        if key not in self._patterns:
+            pool, constructor = self._pool, self._data.structs[sort][number].constructor
+            fields = enumerate(pool.sorts.domain(pool.sort(constructor)))
+            variables = [pool.variable(f"{letter}{number}_{field}", part) for field, part in fields]
+            self._patterns[key] = pool.apply(constructor, variables)
+        return self._patterns[key]
 
-        def equations() -> Iterator[str]:
-            if part == self.index:
-                yield from (f"@f({pattern(number, 'x')[0]}) = {number + 1}" for number in range(len(self.variants)))
-            elif isinstance(part, int):
-                for number, field in self._places[part]:
-                    term, fields = pattern(number, "x")
-                    yield f"@f({term}) = {fields[field] if field >= 0 else 'true'}"
-                    if field < 0:
-                        yield f"@index(x) != {number + 1} -> @f(x) = false"
-            else:
-                yield f"@index(x) != @index(y) -> x {part} y = @index(x) {part} @index(y)"
-                for number, variant in enumerate(self.variants):
-                    if self.pool.sorts.domain(self.pool.sort(variant.constructor)):
-                        (left, xs), (right, ys) = pattern(number, "x"), pattern(number, "y")
-                        step = "{0} == {1} && (" if part == "==" else "{0} < {1} || {0} == {1} && ("
-                        earlier = "".join(step.format(x, y) for x, y in zip(xs[:-1], ys))
-                        yield f"{left} {part} {right} = {earlier}{xs[-1]} {part} {ys[-1]}{')' * (len(xs) - 1)}"
+    def _selection(self, symbol: int, sort: int, number: int, field: int) -> list[Equation]:
+        pool = self._pool
+        pattern = self._pattern(sort, number, "x")
+        if field != _RECOGNISER:
+            return [Equation(TRUE, pool.apply(symbol, [pattern]), pool.argument(pattern, field))]
+        x = pool.variable("x", sort)
+        is_other = pool.call("!=", BOOL, pool.apply(self.index(sort), [x]), pool.number(number + 1, POS))
+        return [Equation(TRUE, pool.apply(symbol, [pattern]), TRUE), Equation(is_other, pool.apply(symbol, [x]), FALSE)]
 
-        body = "".join(f"{equation};\n" for equation in equations())
-        text = "var " + "".join(f"{name}: {sort}; " for name, sort in variables.items()) + "\neqn " + body
-        source = Source(text, f"<equations of {self.pool.sorts.name(self.sort)}>")
-        return Group(read_template("struct", source, sorts), self.builtins, sorts, functions)
+    def _comparison(self, name: str, sort: int) -> list[Equation]:
+        """First by the constructors, and then field by field."""
+        pool = self._pool
+        x, y = pool.variable("x", sort), pool.variable("y", sort)
+        indexes = [pool.apply(self.index(sort), [variable]) for variable in (x, y)]
+        differ = pool.call("!=", BOOL, *indexes)
+        equations = [Equation(differ, pool.call(name, BOOL, x, y), pool.call(name, BOOL, *indexes))]
+        for number in range(len(self._data.structs[sort])):
+            left, right = self._pattern(sort, number, "x"), self._pattern(sort, number, "y")
+            pairs = list(zip(pool.arguments(left), pool.arguments(right)))
+            if not pairs:
+                continue
+            result = pool.call(name, BOOL, *pairs.pop())
+            for a, b in reversed(pairs):
+                result = pool.call("&&", BOOL, pool.call("==", BOOL, a, b), result)
+                if name != "==":
+                    result = pool.call("||", BOOL, pool.call("<", BOOL, a, b), result)
+            equations.append(Equation(TRUE, pool.call(name, BOOL, left, right), result))
+        return equations

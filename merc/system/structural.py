@@ -13,8 +13,8 @@ def _fault(source: Source, node: Node, reason: str) -> TypeCheckError:
     return TypeCheckError.at("faulty-template", source, node.span, reason=reason)
 
 
-def check_declarations(tree: Node, source: Source, outside_sorts: Iterable[str]) -> None:
-    sorts = set(outside_sorts)
+def check_declarations(tree: Node, source: Source) -> None:
+    sorts: set[str] = set()
     variables: set[str] = set()
     for section in tree.children:
         for declaration in section.children if section.text != "eqn" else ():

@@ -1,139 +1,137 @@
-"""What the rewriter asks about a specification: the equations of a function, and the values of a sort."""
+"""What the rewriter and the engine ask about a specification: the equations of a function, and how to search a sort."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import combinations, product
+from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from merc._core.rewriting.priority import in_trial_order
-from merc._core.sorts.lattice import BOOL, FSET, FUNCTION, LIST, SET
-from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, TRUE, VALUE
+from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VARIABLE
 from merc.model.data import Data, Equation
-from merc.model.logic import conjunction, root_symbol
+from merc.model.logic import root_symbol
+from merc.system.structs import StructEquations
+from merc.system.values import Alternatives, SortValues
 
 if TYPE_CHECKING:
     from merc.system.library import Library
+    from merc.system.planning import Plan, Planner
+    from merc.system.strictness import Strictness
 
-MAX_LISTED_VALUES = 1 << 16  # of a set or function sort
-Alternatives = tuple[bool, list[tuple[int, tuple[int, ...]]]]
+Rule = tuple[int, int, int]  # condition, left, right
 
 
 class Theory:
     def __init__(self, data: Data) -> None:
         self.data = data
         self.pool = data.pool
-        self._library: Library | None = None
-        self._equations: dict[int, list[Equation]] | None = None
-        self._ordered: dict[int, list[Equation]] = {}
-        self._rules: dict[int, list[tuple[int, int, int]]] = {}
-        self._finite: dict[int, bool] = {}
+        self.sort_values = SortValues(data)
+        self._structs = StructEquations(data)
+        self._own: dict[int, list[Rule]] = {}
+        self._system: dict[int, list[Rule]] = {}
+        self._respect_own_equality()
+
+    def _respect_own_equality(self) -> None:
+        """Where the user says when values of a structured sort are equal, different terms may be equal."""
+        pool = self.pool
+        for symbol, equations in self._by_function.items():
+            if pool.flags(symbol) & BUILTIN and pool.name(symbol) == "==":
+                sort = pool.sorts.domain(pool.sort(symbol))[0]
+                constructors = [c for c in self.data.constructors_of(sort) if pool.is_value(c)]
+                if constructors and any(self._is_on_values(equation.left) for equation in equations):
+                    pool.unfree(constructors)
+
+    def _is_on_values(self, left: int) -> bool:
+        heads = map(self.pool.head, self.pool.arguments(left))
+        return all(self.pool.kind(head) == VARIABLE or self.pool.flags(head) & CONSTRUCTOR for head in heads)
+
+    # Equations
+
+    @cached_property
+    def _by_function(self) -> dict[int, list[Equation]]:
+        by_function: dict[int, list[Equation]] = {}
+        for equation in self.data.equations:
+            by_function.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
+        return by_function
 
     def user_equations(self, symbol: int) -> list[Equation]:
-        if self._equations is None:
-            self._equations = {}
-            for equation in self.data.equations:
-                self._equations.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
-        return self._equations.get(symbol, [])
+        """As the source has them."""
+        return self._by_function.get(symbol, [])
 
-    def _in_trial_order(self, symbol: int) -> list[Equation]:
-        if symbol not in self._ordered:
+    def own_equations(self, symbol: int) -> list[Rule]:
+        """The user's equations that can be used, in the order to try."""
+        if symbol not in self._own:
             equations = self.user_equations(symbol)
-            is_internal = self.pool.name(symbol).startswith("@")  # merc makes such equations in the order to try
-            self._ordered[symbol] = equations if is_internal else in_trial_order(self.pool, equations)
-        return self._ordered[symbol]
+            if not self.pool.name(symbol).startswith("@"):  # merc makes such equations in the order to try
+                equations = in_trial_order(self.pool, equations)
+            self._own[symbol] = [equation[:3] for equation in equations if self._binds_its_variables(equation)]
+        return self._own[symbol]
 
-    def equations_for(self, symbol: int) -> list[tuple[int, int, int]]:
-        if symbol not in self._rules:
-            self._rules[symbol] = self._find_equations(symbol)
-        return self._rules[symbol]
-
-    def _find_equations(self, symbol: int) -> list[tuple[int, int, int]]:
+    def _binds_its_variables(self, equation: Equation) -> bool:
         pool = self.pool
-        own = [equation[:3] for equation in self._in_trial_order(symbol)]
-        if pool.flags(symbol) & BUILTIN or next(iter(pool.sorts.domain(pool.sort(symbol))), None) in self.data.structs:
-            if self._library is None:
-                from merc.system.library import Library  # many runs need no system equation
+        if pool.is_closed(equation.condition) and pool.is_closed(equation.right):
+            return True
+        return set(pool.free(equation.left)).issuperset(pool.free_in((equation.condition, equation.right)))
 
-                self._library = Library(self.data)
-            if built_in := self._library.equations_for(symbol):
-                return [equation[:3] for equation in built_in] + own
-        if symbol in pool.leaves([right for _, _, right in own]):
-            from merc.system.laziness import with_conditionals_inlined
+    def system_equations(self, symbol: int) -> list[Rule]:
+        """Those of a built-in function, and those that a structured sort brings."""
+        if symbol not in self._system:
+            found = []
+            if self.pool.flags(symbol) & BUILTIN and self.pool.name(symbol) != "@index":
+                found = self._library.equations_for(symbol)
+            self._system[symbol] = [equation[:3] for equation in (*found, *self._structs.equations_for(symbol))]
+        return self._system[symbol]
 
-            rules_of = self._in_trial_order
-            own = [(c, left, with_conditionals_inlined(pool, right, symbol, rules_of)) for c, left, right in own]
-        return own
+    @cached_property
+    def _library(self) -> Library:
+        from merc.system.library import Library  # many runs need no system equation
+
+        return Library(self.data)
+
+    def _definition(self, symbol: int) -> tuple[int, int] | None:
+        """The left and right side, if the function has one equation, and that only names its arguments."""
+        pool = self.pool
+        if pool.kind(symbol) != SYMBOL or pool.flags(symbol) & BUILTIN or len(self.user_equations(symbol)) != 1:
+            return None
+        for condition, left, right in self.own_equations(symbol):
+            if condition == TRUE and left != symbol == pool.head(left) and pool.arguments(left) == pool.free(left):
+                return left, right
+        return None
+
+    # Laziness
+
+    @cached_property
+    def _strictness(self) -> Strictness:
+        from merc.system.strictness import Strictness  # linearising does without it
+
+        return Strictness(self.pool, self.own_equations)
+
+    def lazy_positions(self, symbol: int) -> frozenset[int]:
+        """The arguments that a function may do without."""
+        return self._strictness.lazy_positions(symbol)
+
+    def uninspected_lazy_positions(self, symbol: int) -> set[int]:
+        """Those that, what is more, none of its equations looks at."""
+        lazy = set(self.lazy_positions(symbol))
+        for rule in self.own_equations(symbol):
+            if not lazy:
+                break
+            lazy -= self._strictness.inspected_positions(rule)
+        return lazy
+
+    # Searching
 
     def alternatives(self, sort: int) -> Alternatives:
-        pool, sorts = self.pool, self.pool.sorts
-        kind = sorts.kind(sort)
-        if kind in (FSET, SET, FUNCTION):
-            values = self.values(sort)
-            return bool(values), [(value, ()) for value in values]
-        constructors = [FALSE, TRUE] if sort == BOOL else self.data.constructors_of(sort)
-        if kind == LIST:
-            prepend = sorts.function([*sorts.arguments(sort), sort], sort)
-            constructors = [
-                pool.symbol(n, s, BUILTIN | CONSTRUCTOR | VALUE) for n, s in (("[]", sort), ("|>", prepend))
-            ]
-        return self._is_finite(sort), [(c, sorts.domain(pool.sort(c))) for c in constructors]
-
-    def _is_finite(self, sort: int) -> bool:
-        if sort not in self._finite:
-            self._finite[sort] = False  # a sort that leads back to itself is not
-            sorts, constructors = self.pool.sorts, self.data.constructors_of(sort)
-            parts = [part for c in constructors for part in sorts.domain(self.pool.sort(c))]
-            if sorts.kind(sort) in (FSET, SET, FUNCTION):
-                self._finite[sort] = all(map(self._is_finite, sorts.arguments(sort)))
-            else:
-                self._finite[sort] = sort == BOOL or (bool(constructors) and all(map(self._is_finite, parts)))
-        return self._finite[sort]
+        return self.sort_values.alternatives(sort)
 
     def values(self, sort: int) -> list[int]:
-        """All values of a sort; none if there are too many."""
-        pool, sorts = self.pool, self.pool.sorts
-        kind, parts = sorts.kind(sort), sorts.arguments(sort)
-        if not self._is_finite(sort):
-            return []
-        if kind == SET:
-            return [pool.call("@toSet", sort, finite) for finite in self.values(sorts.container(FSET, parts[0]))]
-        if kind == FSET:
-            elements = self.values(parts[0])
-            if not elements or 2 ** len(elements) > MAX_LISTED_VALUES:
-                return []
-            return [self._set(s, sort) for size in range(len(elements) + 1) for s in combinations(elements, size)]
-        if kind == FUNCTION:
-            points, images = self._tuples(parts[:-1]), self.values(parts[-1])
-            if not points or len(images) ** len(points) > MAX_LISTED_VALUES:
-                return []
-            return [self._function(points, table, sort) for table in product(images, repeat=len(points))]
-        tuples = [(head, self._tuples(domain)) for head, domain in self.alternatives(sort)[1]]
-        if not all(arguments for _, arguments in tuples):
-            return []
-        return [pool.apply(head, arguments) for head, choices in tuples for arguments in choices]
+        return self.sort_values.values(sort)
 
-    def _tuples(self, sorts: Iterable[int]) -> list[tuple[int, ...]]:
-        tuples: list[tuple[int, ...]] = [()]
-        for values in map(self.values, sorts):
-            if len(tuples) * len(values) > MAX_LISTED_VALUES:
-                return []
-            tuples = [(*earlier, value) for earlier in tuples for value in values]
-        return tuples
+    @cached_property
+    def _planner(self) -> Planner:
+        from merc.system.planning import Planner  # linearising does without it
 
-    def _set(self, elements: tuple[int, ...], sort: int) -> int:
-        term = self.pool.symbol("{}", sort, BUILTIN | CONSTRUCTOR | VALUE)
-        for element in reversed(elements):
-            term = self.pool.call("@insert", sort, element, term)
-        return term
+        return Planner(self.pool, self.sort_values, self._definition)
 
-    def _function(self, points: list[tuple[int, ...]], images: tuple[int, ...], sort: int) -> int:
-        pool = self.pool
-        variables = [pool.variable(f"x@{i}", part) for i, part in enumerate(pool.sorts.domain(sort))]
-        body = images[-1]
-        for point, image in reversed(list(zip(points[:-1], images))):
-            here = conjunction(
-                pool, [pool.call("==", BOOL, variable, value) for variable, value in zip(variables, point)]
-            )
-            body = pool.call("if", pool.sort(image), here, image, body)
-        return pool.bind(LAMBDA, variables, body)
+    def plan(self, variables: Sequence[int], condition: int, holds: bool, needs_all: bool) -> Plan | None:
+        return self._planner.plan(variables, condition, holds, needs_all)

@@ -6,7 +6,7 @@
 
 from libc.stdint cimport int64_t
 
-from merc._core.rewriting.arithmetic cimport Interval
+from merc._core.rewriting.intervals cimport Interval
 from merc._core.rewriting.rewriter cimport Rewriter
 
 
@@ -18,10 +18,10 @@ cdef class Search:
     cdef bint is_open       # the condition has other variables, so giving up is an option
     cdef int cut_off        # a variable whose candidates were not all tried, or NO_TERM
     cdef int64_t tried
+    cdef int hopeless       # a variable whose sort cannot be gone through, or NO_TERM
 
 
 cdef class Enumerator(Rewriter):
-    cdef object alternatives_for
     cdef dict alternatives
     cdef dict spare_variables
     cdef dict owners        # the user's variable that each spare one stands for, or is part of

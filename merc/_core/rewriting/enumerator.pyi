@@ -1,7 +1,4 @@
-from collections.abc import Callable
-
-from merc._core.rewriting.rewriter import Rewriter
-from merc._core.terms.pool import Pool
+from merc._core.rewriting.rewriter import Rewriter, Theory
 
 class NotEnumerable(Exception): ...
 class TooManyCandidates(Exception): ...
@@ -10,11 +7,11 @@ class Undecided(Exception): ...
 class Enumerator(Rewriter):
     def __init__(
         self,
-        pool: Pool,
-        equations_for: Callable[[int], list[tuple[int, int, int]]],
-        alternatives_for: Callable[[int], tuple[bool, list[tuple[int, tuple[int, ...]]]]],
+        theory: Theory,
         max_steps: int,
         max_bits: int,
         max_candidates: int,
+        delays: bool = True,
         native: bool = True,
     ) -> None: ...
+    def solve(self, variables: tuple[int, ...], condition: int) -> list[tuple[int, ...]]: ...

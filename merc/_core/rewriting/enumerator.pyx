@@ -2,21 +2,24 @@ cimport cython
 from libc.math cimport INFINITY, ceil, floor
 
 from merc._core.rewriting.arithmetic cimport (
-    ABS, ADD, AND, AT_MOST, CAST, CHOICE, EQUAL, LESS, MULTIPLY, NEGATE, NOT, NOT_LESS, OR, PRED, SUBTRACT, SUCC,
-    compute, interval_of,
+    ABS, ADD, AND, AT_MOST, CAST, CHOICE, EQUAL, GREATER, MULTIPLY, NEGATE, NOT, NOT_LESS, OR, PRED, SUBTRACT, SUCC,
+    compute, is_arithmetic, is_inequality,
 )
+from merc._core.rewriting.intervals cimport interval_of
 from merc._core.sorts.lattice cimport INT, NAT, POS, REAL, is_numeric
 from merc._core.terms.pool cimport FALSE, FORALL, NO_TERM, NUMBER, OPEN, TRUE, argument_at
 from merc._core.rewriting.rewriter cimport visit
 
 cdef enum:
     FIRST_DEPTH = 3
+    PATIENCE = 10          # the depth at which a search that cannot be complete is given up
     OPEN_CANDIDATES = 256  # a quantifier with free variables is expanded only if it takes fewer
     PROBED_BITS = 32
     LONG_RANGE = 256
     MANY_VARIABLES = 4     # from here on, pruning early repays unfolding functions on open terms
 
-cdef double ENDLESS = 1e18  # the count of candidates for a recursive sort, which still goes before an unbounded number
+# What stands for the count of candidates of a recursive sort, and of an unbounded number. A real number goes last.
+cdef double ENDLESS = 1e18, UNBOUNDED = 1e19
 cdef Interval EVERYTHING = Interval(-INFINITY, INFINITY)
 
 
@@ -58,12 +61,15 @@ cdef class Search:
 
 @cython.final
 cdef class Enumerator(Rewriter):
-    def __init__(self, pool, equations_for, alternatives_for, max_steps, max_bits, max_candidates, native=True):
-        """`alternatives_for(sort)` gives whether the sort is finite, and its (constructor or value, argument sorts)."""
-        Rewriter.__init__(self, pool, equations_for, max_steps, max_bits, native)
-        self.alternatives_for = alternatives_for
+    def __init__(self, theory, max_steps, max_bits, max_candidates, delays=True, native=True):
+        Rewriter.__init__(self, theory, max_steps, max_bits, delays, native)
         self.max_candidates = max_candidates
         self.alternatives, self.spare_variables, self.owners = {}, {}, {}
+
+    def solve(self, tuple variables, int condition):
+        """All tuples of values that satisfy a condition that has no other variables."""
+        self.begin(self.max_steps)
+        return self.solutions(variables, condition)
 
     cdef list solutions(self, tuple variables, int condition):
         """All tuples of values that satisfy `condition` in the current frame."""
@@ -102,9 +108,13 @@ cdef class Enumerator(Rewriter):
         self.frame += 1
         while True:
             search.solutions = None if solutions is None else []
-            search.undecided, search.cut_off = FALSE, NO_TERM
+            search.undecided, search.cut_off, search.hopeless = FALSE, NO_TERM, NO_TERM
             self.explore(search, list(search.variables), self.negate(condition) if negated else condition, depth)
-            if search.found or search.cut_off == NO_TERM or search.is_open:
+            if search.hopeless != NO_TERM and not search.found:
+                # Another variable may yet have a value that settles it.
+                if search.cut_off == NO_TERM or depth > PATIENCE:
+                    raise NotEnumerable(search.hopeless, self.pool.nodes[search.hopeless].sort == REAL)
+            elif search.found or search.cut_off == NO_TERM or search.is_open:
                 break
             depth += 1 + depth // 3
         self.frame -= 1
@@ -139,7 +149,7 @@ cdef class Enumerator(Rewriter):
                 count = len(points)
             elif POS <= sort <= INT:
                 bounds = self.bounds(condition, variable, True, interval_of(self.pool, variable))
-                count = bounds.high - bounds.low + 1
+                count = min(bounds.high - bounds.low + 1, UNBOUNDED)
             elif sort != REAL and self.alternatives_of(sort)[1]:
                 is_finite, alternatives = self.alternatives_of(sort)
                 count = len(alternatives) if is_finite else ENDLESS
@@ -208,7 +218,10 @@ cdef class Enumerator(Rewriter):
         cdef int sort = self.pool.nodes[variable].sort, spares = self.spares_in_use
         is_finite, alternatives = (False, ()) if sort == REAL else self.alternatives_of(sort)
         if not alternatives and not search.is_open:
-            raise NotEnumerable(self.owners[variable], sort == REAL)
+            if search.solutions is not None:
+                raise NotEnumerable(self.owners[variable], sort == REAL)
+            search.hopeless = self.owners[variable]
+            return 0
         if not alternatives or (depth == 0 and not is_finite):
             search.cut_off = variable
             return 0
@@ -264,7 +277,7 @@ cdef class Enumerator(Rewriter):
     cdef tuple alternatives_of(self, int sort):
         known = self.alternatives.get(sort)
         if known is None:
-            known = self.alternatives[sort] = self.alternatives_for(sort)
+            known = self.alternatives[sort] = self.theory.alternatives(sort)
         return known
 
     # What a condition says about one variable
@@ -274,7 +287,7 @@ cdef class Enumerator(Rewriter):
         cdef int side, own, other, third, operation = self.operation(condition)
         if condition == variable:
             return [TRUE if holds else FALSE]
-        if not self.pool.nodes[condition].flags & OPEN or not CHOICE <= operation <= EQUAL:
+        if not self.pool.nodes[condition].flags & OPEN or operation not in (CHOICE, AND, OR, NOT, EQUAL):
             return None
         visit(self)
         own = argument_at(self.pool, condition, 0)
@@ -294,7 +307,9 @@ cdef class Enumerator(Rewriter):
                     return found
                 return fewer(found, self.points(other, variable, holds))
             return None if found is None else united(found, self.points(other, variable, holds))
-        for side in range(2 if holds else 0):
+        if not holds:
+            return None
+        for side in range(2):
             own, other = argument_at(self.pool, condition, side), argument_at(self.pool, condition, 1 - side)
             if own == variable and variable not in self.pool.free(other):
                 return [other]
@@ -314,7 +329,7 @@ cdef class Enumerator(Rewriter):
         cdef double gap
         if not self.pool.nodes[condition].flags & OPEN:
             return window
-        if not (CHOICE <= operation <= EQUAL or LESS <= operation <= NOT_LESS):
+        if operation not in (CHOICE, AND, OR, NOT, EQUAL) and not is_inequality(operation):
             return window
         visit(self)
         a = argument_at(self.pool, condition, 0)
@@ -325,12 +340,12 @@ cdef class Enumerator(Rewriter):
             first = both(self.bounds(a, variable, True, window), self.bounds(b, variable, holds, window))
             second = self.bounds(argument_at(self.pool, condition, 2), variable, holds, window)
             return either(first, both(self.bounds(a, variable, False, window), second))
-        if operation < NOT:
+        if operation == AND or operation == OR:
             first, second = self.bounds(a, variable, holds, window), self.bounds(b, variable, holds, window)
             return both(first, second) if (operation == AND) == holds else either(first, second)
         if not is_numeric(self.pool.nodes[a].sort) or (operation == EQUAL and not holds):
             return window
-        if operation != EQUAL and (operation > AT_MOST) == holds:
+        if operation != EQUAL and (operation in (GREATER, NOT_LESS)) == holds:
             a, b = b, a
         first, second = interval_of(self.pool, a), interval_of(self.pool, b)
         if operation != EQUAL:
@@ -344,7 +359,7 @@ cdef class Enumerator(Rewriter):
         cdef Interval other, inner, found = EVERYTHING
         if term == variable:
             return allowed
-        if operation < ADD or not self.pool.nodes[term].flags & OPEN or self.pool.nodes[term].size > 256:
+        if not is_arithmetic(operation) or not self.pool.nodes[term].flags & OPEN or self.pool.nodes[term].size > 256:
             return found
         for side in range(self.pool.nodes[term].arity):
             other = Interval(1, 1)

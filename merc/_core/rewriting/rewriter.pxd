@@ -1,4 +1,8 @@
-# Brings terms to normal form: arguments first, then the first rule that matches.
+# Brings open terms to normal form: for simplifying an LPS, for the body of a lambda, and for narrowing down a sum. The
+# engine, which evaluates closed terms far faster, leaves those jobs to this rewriter.
+#
+# Arguments go first, then the first rule that matches. An argument that the function may not need is *delayed*: it is
+# passed as a form, and evaluated where its variable is used.
 #
 # Variables are bound in *frames*: a binding is seen only in the frame that made it, and an unbound variable stands
 # for itself. What a term bound to a variable holds is never evaluated again.
@@ -7,9 +11,11 @@
 # unfolding a function on open terms once it has run away, so that open terms have normal forms too.
 
 from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
 
 from merc._core.base.guard cimport descend
 from merc._core.base.memory cimport Ints
+from merc._core.terms.order cimport TermOrder
 from merc._core.terms.pool cimport Pool
 from merc._core.rewriting.rules cimport Function, Rules
 
@@ -18,6 +24,7 @@ cdef struct Cell:    # by term
     int link         # a variable's frame; one more than a symbol's index in `functions`
 
 cdef enum:
+    MAX_CALL_DEPTH = 10000000  # in the engine
     VISITS_PER_STEP = 4
     MEMO_ARGUMENTS = 6
     MEMO_SIZE = 16384
@@ -31,14 +38,16 @@ cdef struct Memo:    # a recent call of one of the user's functions
 cdef class Rewriter:
     cdef Pool pool
     cdef Rules rules
-    cdef object equations_for
+    cdef object theory     # see system/theory.py
+    cdef TermOrder order
+    cdef bint delays       # whether arguments are delayed at all
+    cdef int supposing     # how many `if`s with a stuck condition have their branches evaluated
     cdef bint native
     cdef int max_bits
     cdef int64_t max_steps
-    cdef Cell* cells
-    cdef Function* functions
-    cdef Py_ssize_t cell_count, function_count, function_capacity
-    cdef Memo* memo
+    cdef vector[Cell] cells
+    cdef vector[Function] functions
+    cdef vector[Memo] memo  # empty until it is first needed
     cdef dict spines       # the elements of long lists that are indexed
     cdef Py_ssize_t spine_cells
     cdef Ints stack        # evaluated arguments
@@ -60,6 +69,9 @@ cdef class Rewriter:
     cdef int grow_cells(self) except -1
     cdef Function* function(self, int symbol) except NULL
     cdef Function* loaded(self, int symbol) except NULL
+    cdef list equations_of(self, int symbol)
+    cdef unsigned int lazy_positions(self, int symbol) except? 0
+    cdef int force(self, int delayed) except -1
     cdef int normal_pattern(self, int pattern) except -1
     cdef int operation(self, int term) except -1
     cdef int bind(self, int variable, int value) except -1
@@ -76,13 +88,14 @@ cdef class Rewriter:
     cdef int apply_symbol(self, int symbol, Py_ssize_t base) except -1
     cdef int apply_rules(self, int head, int branch, Py_ssize_t base, bint cautious) except -2
     cdef int match(self, int pattern, int value) except -1
+    cdef int match_number(self, int pattern, int number) except -1
+    cdef int stuck(self, int symbol, Py_ssize_t base) except -1
     cdef int compute_natively(self, int symbol, int operation, Py_ssize_t base) except -2
     cdef int connect(self, int operation, int a, int b) except -1
     cdef int choose(self, int symbol, int condition, int a, int b) except -1
     cdef int negate(self, int term) except -1
     cdef int equal(self, int a, int b) except -1
     cdef int decide_equal(self, int a, int b) except -2
-    cdef int order(self, int a, int b) except -2
     cdef int element(self, int sequence, int64_t index) except -2
 
 

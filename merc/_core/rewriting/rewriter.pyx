@@ -1,17 +1,17 @@
 cimport cython
-from libc.stdlib cimport calloc, free
-from libc.string cimport memset
 
 from merc._core.rewriting.arithmetic cimport (
-    ADD, AND, AT_MOST, BEFORE, BY_RULES, CAST, DIFFERENT, EQUAL, GREATER, CHOICE, IMPLIES, INDEX, LENGTH, LESS, NOT,
-    NOT_LESS, OR, SAME, Interval, compare_numbers, compute, difference, operation_of, unchanged_operand,
+    AND, AT_MOST, BEFORE, BY_RULES, CAST, CHOICE, DIFFERENT, EQUAL, GREATER, IMPLIES, INDEX, LENGTH, LESS, NOT,
+    NOT_LESS, OR, PRED, SAME, SUCC, compute, is_arithmetic, is_inequality, is_lazy, is_neutral, operation_of,
 )
+from merc._core.rewriting.intervals cimport Interval, difference
+from merc._core.terms.order cimport compare_numbers
 from merc._core.base.guard cimport descend, poll, stack_floor
 from merc._core.sorts.lattice cimport BOOL, FSET, FUNCTION, NAT, is_numeric, kind_of, result_of
 from merc._core.base.memory cimport push, reserve
 from merc._core.terms.pool cimport (
-    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FALSE, FORALL, FORM, LAMBDA, NO_TERM, NUMBER, OPEN, SYMBOL, TRUE, VALUE,
-    VARIABLE, argument_at, head_of, is_small,
+    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FALSE, FORALL, FORM, LAMBDA, NO_TERM, NUMBER, OPEN, SYMBOL, TRUE, TUPLE,
+    VALUE, VARIABLE, argument_at, head_of, is_small,
 )
 from merc._core.rewriting.rules cimport NO_BRANCH, Branch, Rule
 
@@ -23,9 +23,17 @@ cdef enum:
     RUNAWAY_DEPTH = 256
     LONG = 32  # elements, from which a list gets an index and a set literal is sorted in one go
     MAX_SPINE_CELLS = 1 << 22
+    MAX_SUPPOSING = 6
+    DELAYED = TUPLE  # the tag of a delayed argument, which has the sort of its one operand
+
+globals().update(MAX_CALL_DEPTH=MAX_CALL_DEPTH)
 
 
 class OutOfSteps(Exception):
+    pass
+
+
+class TooDeep(Exception):
     pass
 
 
@@ -34,17 +42,15 @@ cdef inline int flags_of(Rewriter self, int term) noexcept:
 
 
 cdef inline Cell* cell_of(Rewriter self, int term) except NULL:
-    if term >= self.cell_count:
+    if term >= <int>self.cells.size():
         self.grow_cells()
-    return self.cells + term
+    return &self.cells[term]
 
 
 cdef inline int value_of(Rewriter self, int term) except -1:
-    """`evaluate`, with its commonest cases in line."""
+    """`evaluate`, with its commonest case in line."""
     if flags_of(self, term) & VALUE:
         return term
-    if self.pool.nodes[term].kind == VARIABLE and term < self.cell_count:
-        return self.cells[term].value if self.cells[term].link == self.frame else term
     return self.evaluate(term)
 
 
@@ -58,52 +64,50 @@ cdef inline bint has_element(Rewriter self, int sequence) noexcept:
 
 @cython.final
 cdef class Ranked:
-    """Lets Python sort closed terms by Rewriter.order."""
-    cdef Rewriter rewriter
+    """Lets Python sort closed terms."""
+    cdef TermOrder order
     cdef int term
 
-    def __cinit__(self, Rewriter rewriter, int term):
-        self.rewriter, self.term = rewriter, term
+    def __cinit__(self, TermOrder order, int term):
+        self.order, self.term = order, term
 
     def __lt__(self, Ranked other):
-        return self.rewriter.order(self.term, other.term) < 0
+        return self.order.compare(self.term, other.term) < 0
 
 
 cdef class Rewriter:
-    def __init__(self, Pool pool, equations_for, int64_t max_steps, int max_bits, bint native=True):
-        """`equations_for(symbol)` lists (condition, left, right), in the order to try. Without `native`, only `if`
-        and the connectives are built in, so that tests can hold the other native operations against their equations."""
-        self.pool = pool
+    def __init__(self, theory, int64_t max_steps, int max_bits, bint delays=True, bint native=True):
+        """Without `native`, only `if` and the connectives are built in, so that tests can hold the other native
+        operations against their equations."""
+        pool = self.pool = theory.pool
+        self.theory, self.order, self.delays = theory, TermOrder(pool), delays
         self.rules = Rules(pool)
-        self.equations_for = equations_for
         self.max_steps, self.max_bits, self.native = max_steps, max_bits, native
         self.spines = {}
         self.negation = pool.head(pool.call("!", BOOL, TRUE))
         self.conjunction = pool.head(pool.call("&&", BOOL, TRUE, TRUE))
         self.disjunction = pool.head(pool.call("||", BOOL, TRUE, TRUE))
-        self.memo = <Memo*>calloc(MEMO_SIZE, sizeof(Memo))
-        if self.memo == NULL:
-            raise MemoryError
-
-    def __dealloc__(self):
-        free(self.cells)
-        free(self.functions)
-        free(self.memo)
 
     def normalise(self, int term):
         self.begin(self.max_steps)
         return self.evaluate(term)
+
+    def normal_equations(self, int symbol):
+        """The (condition, left, right) to try for a symbol, in order, with patterns in the form that values have."""
+        self.begin(self.max_steps)
+        return self.equations_of(symbol)
 
     # State
 
     @cython.final
     cdef int begin(self, int64_t steps) except -1:
         """Start afresh, whatever an exception left behind."""
-        cdef Py_ssize_t i
+        cdef size_t i
         self.unbind(0)
-        for i in range(self.function_count if self.interrupted else 0):
-            self.functions[i].depth = 0
-        self.stack.size = self.speculating = self.spares_in_use = self.interrupted = self.visits = 0
+        if self.interrupted:
+            for i in range(self.functions.size()):
+                self.functions[i].depth = 0
+        self.stack.size = self.speculating = self.supposing = self.spares_in_use = self.interrupted = self.visits = 0
         self.frame, self.thorough, self.steps, self.culprit = 1, True, steps, NO_TERM
         self.floor, self.terms_counted = stack_floor(), self.pool.table.count
         return 0
@@ -120,41 +124,54 @@ cdef class Rewriter:
 
     @cython.final
     cdef int grow_cells(self) except -1:
-        cdef Py_ssize_t known = self.cell_count
-        reserve(&self.cells, &self.cell_count, self.pool.table.count, sizeof(Cell))
-        memset(self.cells + known, 0, (self.cell_count - known) * sizeof(Cell))
+        self.cells.resize(self.pool.table.count + self.pool.table.count // 2)
         return 0
 
     @cython.final
     cdef Function* function(self, int symbol) except NULL:
         """Valid until the next evaluation."""
-        cdef Function* function
         cdef int operation
         if cell_of(self, symbol).link == 0:
             operation = operation_of(self.pool, symbol)
-            reserve(&self.functions, &self.function_capacity, self.function_count + 1, sizeof(Function))
-            function = self.functions + self.function_count
-            memset(function, 0, sizeof(Function))
-            if self.native or operation <= NOT or BEFORE <= operation <= SAME:
-                function.operation = operation
-            self.function_count += 1
-            self.cells[symbol].link = self.function_count
-        return self.functions + self.cells[symbol].link - 1
+            self.functions.resize(self.functions.size() + 1)
+            if self.native or is_lazy(operation) or operation in (NOT, BEFORE, SAME):
+                self.functions.back().operation = operation
+            self.cells[symbol].link = self.functions.size()
+        return &self.functions[self.cells[symbol].link - 1]
 
     @cython.final
     cdef Function* loaded(self, int symbol) except NULL:
-        cdef Function* function = self.function(symbol)
-        cdef bint builtin = flags_of(self, symbol) & BUILTIN
-        if function.loaded:
-            return function
-        counted = self.pool.table.count
-        equations = self.equations_for(symbol)
+        if not self.function(symbol).loaded:
+            equations = self.equations_of(symbol)
+            self.rules.load(self.function(symbol), equations)
+        return self.function(symbol)
+
+    @cython.final
+    cdef list equations_of(self, int symbol):
+        """The system's equations for numbers are on their constructors, and only say what is computed natively."""
+        cdef int operation = self.function(symbol).operation, counted = self.pool.table.count
+        cdef bint on_numbers = is_arithmetic(operation)
+        if operation == EQUAL or is_inequality(operation):
+            on_numbers = is_numeric(self.pool.sorts.domain(self.pool.sort(symbol))[0])
+        own = self.theory.own_equations(symbol)
+        system = [] if on_numbers else self.theory.system_equations(symbol)
         self.terms_counted += self.pool.table.count - counted
-        if not builtin:
-            equations = [(condition, self.normal_pattern(left), right) for condition, left, right in equations]
-        function = self.function(symbol)
-        self.rules.load(function, equations)
-        return function
+        own = [(condition, self.normal_left_side(left), right) for condition, left, right in own]
+        return own + system if operation == EQUAL or is_inequality(operation) else system + own
+
+    def normal_left_side(self, int left):
+        if self.pool.nodes[left].kind != APPLICATION:
+            return left
+        head = self.normal_left_side(self.pool.nodes[left].head)
+        return self.pool.apply(head, [self.normal_pattern(pattern) for pattern in self.pool.arguments(left)])
+
+    @cython.final
+    cdef unsigned int lazy_positions(self, int symbol) except? 0:
+        if not self.function(symbol).inspected:
+            positions = self.theory.uninspected_lazy_positions(symbol)
+            self.function(symbol).lazy_positions = sum([1 << position for position in positions if position < 32])
+            self.function(symbol).inspected = True
+        return self.function(symbol).lazy_positions
 
     @cython.final
     cdef int normal_pattern(self, int pattern) except -1:
@@ -165,8 +182,7 @@ cdef class Rewriter:
         if not flags_of(self, pattern) & OPEN and flags_of(self, self.pool.nodes[pattern].head) & BUILTIN:
             if all([flags_of(self, leaf) & (BUILTIN | VALUE) for leaf in self.pool.leaves([pattern])]):
                 return self.evaluate(pattern)
-        head = self.normal_pattern(self.pool.nodes[pattern].head)
-        return self.pool.apply(head, [self.normal_pattern(argument) for argument in self.pool.arguments(pattern)])
+        return self.normal_left_side(pattern)
 
     @cython.final
     cdef int operation(self, int term) except -1:
@@ -197,11 +213,12 @@ cdef class Rewriter:
     @cython.final
     cdef int close(self, int term) except -1:
         """The term with this frame's values in it, but not evaluated."""
-        cdef int variable
+        cdef int variable, value
         cdef dict values = {}
         for variable in self.pool.free(term):
             if cell_of(self, variable).link == self.frame:
-                values[variable] = self.cells[variable].value
+                value = self.cells[variable].value
+                values[variable] = argument_at(self.pool, value, 0) if self.pool.nodes[value].kind == FORM else value
         return self.pool.substitute(term, values)
 
     # Evaluation
@@ -213,10 +230,19 @@ cdef class Rewriter:
             return term
         cell = cell_of(self, term)
         if self.pool.nodes[term].kind == VARIABLE:
-            return cell.value if cell.link == self.frame else term
+            if cell.link != self.frame:
+                return term
+            return self.force(cell.value) if self.pool.nodes[cell.value].kind == FORM else cell.value
         if flags_of(self, term) & OPEN:
             return self.reduce(term)
         return cell.value - 1 if cell.value else self.evaluate_closed(term)
+
+    @cython.final
+    cdef int force(self, int delayed) except -1:
+        self.frame += 1
+        delayed = self.evaluate(argument_at(self.pool, delayed, 0))
+        self.frame -= 1
+        return delayed
 
     @cython.final
     cdef int evaluate_closed(self, int term) except -1:
@@ -233,6 +259,7 @@ cdef class Rewriter:
     cdef int reduce(self, int term) except -1:
         cdef int i, result, kind = self.pool.nodes[term].kind, head = self.pool.nodes[term].head
         cdef int count = self.pool.nodes[term].arity, operation = BY_RULES
+        cdef unsigned int lazy = 0
         cdef Py_ssize_t trail, base = self.stack.size
         visit(self)
         if kind == SYMBOL:
@@ -244,14 +271,24 @@ cdef class Rewriter:
             return self.reduce_body(self.close(term)) if head == LAMBDA else self.quantify(term)
         if kind == APPLICATION and flags_of(self, head) & (BUILTIN | VALUE) == BUILTIN:
             operation = self.function(head).operation
-            if CHOICE <= operation <= IMPLIES:
+            if is_lazy(operation):
                 return self.reduce_lazily(term, operation)
             if self.pool.nodes[term].size > LONG and kind_of(self.pool.sorts, self.pool.nodes[term].sort) == FSET:
                 result = self.reduce_literal(term)
                 if result != NO_TERM:
                     return result
+        elif self.delays and kind == APPLICATION and self.pool.nodes[head].kind == SYMBOL:
+            lazy = 0 if flags_of(self, head) & (BUILTIN | VALUE) else self.lazy_positions(head)
         for i in range(count):
-            push(&self.stack, value_of(self, argument_at(self.pool, term, i)))
+            result = argument_at(self.pool, term, i)
+            if lazy & 1 and not flags_of(self, result) & VALUE and self.pool.nodes[result].kind != VARIABLE:
+                result = self.close(result)
+                push(&self.stack, self.pool.make(FORM, DELAYED, self.pool.nodes[result].sort, &result, 1))
+            elif lazy & 1 and cell_of(self, result).link == self.frame and not flags_of(self, result) & VALUE:
+                push(&self.stack, self.cells[result].value)
+            else:
+                push(&self.stack, value_of(self, result))
+            lazy >>= 1
         if kind == FORM or flags_of(self, head) & VALUE:
             result = self.pool.rebuild(term, head, self.stack.data + base)
         elif flags_of(self, head) & BUILTIN:
@@ -280,6 +317,13 @@ cdef class Rewriter:
             return value_of(self, argument_at(self.pool, term, 1))
         if operation == CHOICE and not flags_of(self, first) & OPEN:
             # It is stuck for good, and a branch may well rely on the condition to end its recursion.
+            if self.supposing < MAX_SUPPOSING:
+                self.supposing += 1
+                second = value_of(self, argument_at(self.pool, term, 1))
+                third = value_of(self, argument_at(self.pool, term, 2))
+                self.supposing -= 1
+                if second == third:
+                    return second
             second, third = self.close(argument_at(self.pool, term, 1)), self.close(argument_at(self.pool, term, 2))
             return self.choose(self.pool.nodes[term].head, first, second, third)
         self.speculating += 1
@@ -329,7 +373,7 @@ cdef class Rewriter:
             term = argument_at(self.pool, term, 1)
         if self.pool.name(term) != "{}":
             return NO_TERM
-        for ranked in sorted([Ranked(self, element) for element in elements], reverse=True):
+        for ranked in sorted([Ranked(self.order, element) for element in elements], reverse=True):
             arguments[0], arguments[1] = (<Ranked>ranked).term, term
             term = self.pool.builtin("@member", arguments, 2, sort, CONSTRUCTOR | VALUE)
         return term
@@ -350,7 +394,7 @@ cdef class Rewriter:
             result = value_of(self, argument_at(self.pool, head, count))
             self.unbind(trail)
             self.frame -= 1
-        elif flags_of(self, head) & BUILTIN and CHOICE <= self.function(head).operation <= IMPLIES:
+        elif flags_of(self, head) & BUILTIN and is_lazy(self.function(head).operation):
             self.frame += 1
             result = self.evaluate(self.pool.application(head, self.stack.data + base, count))
             self.frame -= 1
@@ -372,8 +416,6 @@ cdef class Rewriter:
         cdef unsigned int code = symbol
         cdef Function* function = self.function(symbol)
         cdef Memo* memo
-        if function.operation >= ADD:
-            return self.pool.application(symbol, self.stack.data + base, count)
         if not function.loaded:
             function = self.loaded(symbol)
         for i in range(count):
@@ -383,14 +425,15 @@ cdef class Rewriter:
             result = self.apply_rules(symbol, function.trees[1], base, False)
         elif flags & OPEN:
             if not self.speculating or (self.thorough and not function.runaway):
-                index = function - self.functions
+                index = function - self.functions.data()
                 function.depth += 1
                 function.runaway |= function.depth > RUNAWAY_DEPTH
                 self.interrupted, self.culprit = True, symbol
                 result = self.apply_rules(symbol, function.trees[1], base, True)
                 self.functions[index].depth -= 1
         else:
-            memo = self.memo + (code >> 16) % MEMO_SIZE
+            self.memo.resize(MEMO_SIZE)
+            memo = &self.memo[(code >> 16) % MEMO_SIZE]
             if memo.symbol == symbol:
                 for i in range(count):
                     if memo.arguments[i] != self.stack.data[base + i]:
@@ -403,7 +446,20 @@ cdef class Rewriter:
                 memo.symbol, memo.result = symbol, result
                 for i in range(count):
                     memo.arguments[i] = self.stack.data[base + i]
-        return self.pool.application(symbol, self.stack.data + base, count) if result == NO_TERM else result
+        return self.stuck(symbol, base) if result == NO_TERM else result
+
+    @cython.final
+    cdef int stuck(self, int symbol, Py_ssize_t base) except -1:
+        """The application of `symbol` as it stands."""
+        cdef Py_ssize_t i
+        cdef int argument
+        for i in range(base, self.stack.size):
+            argument = self.stack.data[i]
+            if self.pool.nodes[argument].kind == FORM:
+                # What has variables may not end without their values.
+                argument = argument_at(self.pool, argument, 0) if flags_of(self, argument) & OPEN else self.force(argument)
+                self.stack.data[i] = argument
+        return self.pool.application(symbol, self.stack.data + base, self.stack.size - base)
 
     @cython.final
     cdef int apply_rules(self, int head, int branch, Py_ssize_t base, bint cautious) except -2:
@@ -476,13 +532,22 @@ cdef class Rewriter:
                     if outcome == NO:
                         break
                 return outcome
-        if self.pool.nodes[value].kind == NUMBER and self.operation(pattern) == CAST:
-            pattern = argument_at(self.pool, pattern, 0)
-            value = compute(self.pool, CAST, value, value, self.pool.nodes[pattern].sort, self.max_bits)
-            return NO if value == NO_TERM else self.match(pattern, value)
+        if self.pool.nodes[value].kind == NUMBER:
+            return self.match_number(pattern, value)
         if flags_of(self, head_of(self.pool, value)) & CONSTRUCTOR:
             return NO
         return MAYBE if flags_of(self, value) & OPEN else NO
+
+    @cython.final
+    cdef int match_number(self, int pattern, int number) except -1:
+        """A number matches `Pos2Nat(p)` if it is positive, and `succ(n)` if it has a predecessor."""
+        cdef int operation = self.operation(pattern)
+        if operation != CAST and operation != SUCC:
+            return NO
+        pattern = argument_at(self.pool, pattern, 0)
+        operation = PRED if operation == SUCC else CAST
+        number = compute(self.pool, operation, number, number, self.pool.nodes[pattern].sort, self.max_bits)
+        return NO if number == NO_TERM else self.match(pattern, number)
 
     # Native operations
 
@@ -492,15 +557,18 @@ cdef class Rewriter:
         cdef int a = self.stack.data[base], b = self.stack.data[self.stack.size - 1], result, sort
         cdef int64_t length = 0
         cdef Interval gap
-        if operation >= ADD:
+        if is_arithmetic(operation):
             sort = result_of(self.pool.sorts, self.pool.nodes[symbol].sort)
             if self.pool.nodes[a].kind != NUMBER or self.pool.nodes[b].kind != NUMBER:
-                return unchanged_operand(self.pool, operation, a, b, sort)
+                a, b = (b, a) if is_small(self.pool, a) else (a, b)
+                if is_small(self.pool, b) and self.pool.nodes[a].sort == sort:
+                    return a if is_neutral(operation, self.pool.nodes[b].value, sort) else NO_TERM
+                return NO_TERM
             result = compute(self.pool, operation, a, b, sort, self.max_bits)
             if result != NO_TERM and self.pool.nodes[result].head:
                 self.spend(1 + self.pool.fraction(result)[0].bit_length() // 16)
             return result
-        if operation >= LESS:
+        if is_inequality(operation):
             if not is_numeric(self.pool.nodes[a].sort):
                 return NO_TERM
             if operation == GREATER or operation == NOT_LESS:
@@ -515,7 +583,7 @@ cdef class Rewriter:
                     return TRUE
                 if gap.high < 0 or (operation == LESS and gap.high == 0):
                     return FALSE
-            return self.pool.application(symbol, self.stack.data + base, 2)
+            return NO_TERM
         if operation == NOT:
             return self.negate(a)
         if operation == EQUAL:
@@ -525,11 +593,12 @@ cdef class Rewriter:
         if operation == BEFORE or operation == SAME:
             if (flags_of(self, a) | flags_of(self, b)) & OPEN:
                 return NO_TERM
-            return a == b if operation == SAME else self.order(a, b) < 0
+            return self.order.compare(a, b) == (0 if operation == SAME else -1)
         if operation == INDEX:
             result = self.element(a, self.pool.nodes[b].value) if is_small(self.pool, b) else NO_TERM
             if result == NO_TERM and not (flags_of(self, a) | flags_of(self, b)) & OPEN:
-                return self.pool.application(symbol, self.stack.data + base, 2)
+                # The system's equations would walk to the end of the list, and make for a puzzling message.
+                return NO_TERM if self.theory.own_equations(symbol) else self.stuck(symbol, base)
             return result
         assert operation == LENGTH
         while has_element(self, a):
@@ -539,7 +608,7 @@ cdef class Rewriter:
         if is_constructed(self, a):
             return self.pool.integer(length, NAT)
         if length == 0:
-            return self.pool.application(symbol, &a, 1)
+            return NO_TERM if self.theory.own_equations(symbol) else self.stuck(symbol, base)
         return self.pool.call("+", NAT, self.pool.application(symbol, &a, 1), self.pool.integer(length, NAT))
 
     @cython.final
@@ -632,29 +701,11 @@ cdef class Rewriter:
                     break
             return result
         elif kind_of(self.pool.sorts, sort) == FUNCTION and not (flags_of(self, a) | flags_of(self, b)) & OPEN:
+            if self.order.anonymous(a) == self.order.anonymous(b):
+                return TRUE
             variables = [self.pool.variable(f"x@{n}", s) for n, s in enumerate(self.pool.sorts.domain(sort))]
             result = self.pool.call("==", BOOL, self.pool.apply(a, variables), self.pool.apply(b, variables))
             return self.evaluate(self.pool.bind(FORALL, variables, result))
         elif not is_numeric(sort) and sort != BOOL and self.pool.nodes[a].kind != VARIABLE != self.pool.nodes[b].kind:
             return NO_TERM
         return self.pool.builtin("==", arguments, 2, BOOL)
-
-    @cython.final
-    cdef int order(self, int a, int b) except -2:
-        """A total order on closed terms that agrees with `<` on numbers, lists and structured sorts."""
-        cdef int i
-        while a != b:
-            if self.pool.nodes[a].kind == NUMBER and self.pool.nodes[b].kind == NUMBER:
-                return compare_numbers(self.pool, a, b)
-            if head_of(self.pool, a) != head_of(self.pool, b):
-                if flags_of(self, head_of(self.pool, a)) & flags_of(self, head_of(self.pool, b)) & BUILTIN:
-                    if self.pool.nodes[a].arity != self.pool.nodes[b].arity:
-                        return -1 if self.pool.nodes[a].arity < self.pool.nodes[b].arity else 1
-                return -1 if head_of(self.pool, a) < head_of(self.pool, b) else 1
-            if self.pool.nodes[a].arity != self.pool.nodes[b].arity:
-                return -1 if a < b else 1
-            i = 0
-            while argument_at(self.pool, a, i) == argument_at(self.pool, b, i):
-                i += 1
-            a, b = argument_at(self.pool, a, i), argument_at(self.pool, b, i)
-        return 0

@@ -1,7 +1,6 @@
 cimport cython
-from libc.stdlib cimport free
 
-from merc._core.base.memory cimport push, reserve
+from merc._core.base.memory cimport push
 from merc._core.terms.pool cimport (
     APPLICATION, CONSTRUCTOR, NO_TERM, NUMBER, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, argument_at, head_of,
 )
@@ -11,14 +10,54 @@ cdef enum:
 
 
 @cython.final
+cdef class Split:
+    pass
+
+
+cdef Split split_at(Pool pool, list lefts, list numbers, int position):
+    cdef Split split = Split()
+    cdef int pattern, head
+    patterns = [argument_at(pool, lefts[number], position) for number in numbers]
+    split.position, split.by_value, split.groups, split.general = position, True, {}, []
+    for pattern in patterns:
+        split.by_value &= pool.nodes[pattern].flags & VALUE or pool.nodes[pattern].kind == VARIABLE
+    for number, pattern in zip(numbers, patterns):
+        head = head_of(pool, pattern)
+        if pool.nodes[head].kind == NUMBER or pool.nodes[head].flags & CONSTRUCTOR:
+            key = pattern if split.by_value else head
+            if key not in split.groups:
+                split.groups[key] = split.general.copy()
+            split.groups[key].append(number)
+        else:
+            # A rule that fits every key is copied into each group, which pays only if there are few.
+            split.general.append(number)
+            if len(split.general) > SCANNED * SCANNED:
+                return None
+            for group in split.groups.values():
+                group.append(number)
+    return split
+
+
+cdef Split best_split(Pool pool, list lefts, list numbers, set positions):
+    cdef Split split, best = None
+    if len(numbers) <= SCANNED:
+        return None
+    for position in sorted(positions):
+        split = split_at(pool, lefts, numbers, position)
+        if split is not None and len(split.groups) > (1 if best is None else len(best.groups)):
+            best = split
+    if best is not None:
+        # Under one constructor, its whole values may still tell the rules apart.
+        best.positions = positions - {best.position} if best.by_value else positions
+    return best
+
+
+@cython.final
 cdef class Rules:
     def __cinit__(self, Pool pool):
         self.pool = pool
         self.edges = Vectors()
-
-    def __dealloc__(self):
-        free(self.rules)
-        free(self.branches)
+        self.lefts = []
 
     cdef int load(self, Function* function, list equations) except -1:
         """The rules are tried in the order of `equations`."""
@@ -28,11 +67,7 @@ cdef class Rules:
             depth = 0
             if self.pool.nodes[left].kind == APPLICATION:
                 depth = 1 + (self.pool.nodes[self.pool.nodes[left].head].kind == APPLICATION)
-            if (
-                self.pool.is_closed(condition) and self.pool.is_closed(right)
-                or set(self.pool.free(left)).issuperset(self.pool.free_in((condition, right)))
-            ):
-                by_depth[depth].append(self.add(condition, left, right))
+            by_depth[depth].append(self.add(condition, left, right))
         for depth, numbers in enumerate(by_depth):
             positions = set()
             if numbers and depth == 1:
@@ -48,55 +83,28 @@ cdef class Rules:
             constructor, fields = head_of(self.pool, pattern), self.pool.arguments(pattern)
             if self.pool.nodes[head_of(self.pool, left)].kind == SYMBOL and self.pool.flags(constructor) & CONSTRUCTOR:
                 field = fields.index(right) if fields == self.pool.free(left) else -1
-        reserve(&self.rules, &self.rule_capacity, self.rule_count + 1, sizeof(Rule))
         catches_all = condition == TRUE and self.pool.arguments(left) == self.pool.free(left)
-        self.rules[self.rule_count] = Rule(condition, left, right, constructor, field, catches_all)
-        self.rule_count += 1
-        return self.rule_count - 1
+        self.rules.push_back(Rule(condition, left, right, constructor, field, catches_all))
+        self.lefts.append(left)
+        return self.rules.size() - 1
 
     cdef int build(self, list numbers, set positions) except -1:
         cdef Branch branch = Branch(-1, False, NO_BRANCH, self.listed.size, len(numbers))
-        cdef int position, pattern, head, child, number
-        cdef bint by_value
+        cdef Split split = best_split(self.pool, self.lefts, numbers, positions)
+        cdef int child
         cdef int[2] edge
-        cdef dict groups, best = {}
-        cdef list general, best_general = []
-        for position in sorted(positions) if len(numbers) > SCANNED else ():
-            patterns = [argument_at(self.pool, self.rules[number].left, position) for number in numbers]
-            by_value = True
-            for pattern in patterns:
-                by_value &= self.pool.nodes[pattern].flags & VALUE or self.pool.nodes[pattern].kind == VARIABLE
-            groups, general = {}, []
-            for number, pattern in zip(numbers, patterns):
-                head = head_of(self.pool, pattern)
-                if self.pool.nodes[head].kind == NUMBER or self.pool.nodes[head].flags & CONSTRUCTOR:
-                    key = pattern if by_value else head
-                    if key not in groups:
-                        groups[key] = general.copy()
-                    groups[key].append(number)
-                else:
-                    # A rule that fits every key is copied into each child, which pays only if there are few.
-                    general.append(number)
-                    if len(general) > SCANNED * SCANNED:
-                        break
-                    for group in groups.values():
-                        group.append(number)
-            else:
-                if len(groups) > max(len(best), 1):
-                    best, best_general, branch.position, branch.by_value = groups, general, position, by_value
-        if not best:
+        if split is None:
             for number in numbers:
                 push(&self.listed, number)
-        elif best_general:
-            branch.otherwise = self.build(best_general, positions - {branch.position})
-        reserve(&self.branches, &self.branch_capacity, self.branch_count + 1, sizeof(Branch))
-        self.branches[self.branch_count] = branch
-        edge[0] = self.branch_count
-        self.branch_count += 1
-        rest = positions - {branch.position} if best else positions
-        for key, group in best.items():
-            # Under one constructor, its whole values may still tell the rules apart.
-            child = self.build(group, rest if branch.by_value else positions)
+            self.branches.push_back(branch)
+            return self.branches.size() - 1
+        branch.position, branch.by_value = split.position, split.by_value
+        if split.general:
+            branch.otherwise = self.build(split.general, positions - {split.position})
+        edge[0] = self.branches.size()
+        self.branches.push_back(branch)
+        for key, group in split.groups.items():
+            child = self.build(group, split.positions)
             edge[1] = key
             self.edges.intern(edge, 2)
             push(&self.children, child)

@@ -1,6 +1,8 @@
 cimport cython
 
-from merc._core.rewriting.arithmetic cimport ADD, AND, DIFFERENT, EQUAL, CHOICE, IMPLIES, LESS, NOT, OR
+from merc._core.rewriting.arithmetic cimport (
+    AND, CHOICE, DIFFERENT, EQUAL, NOT, OR, is_arithmetic, is_inequality, is_lazy,
+)
 from merc._core.base.guard cimport descend, stack_floor
 from merc._core.sorts.lattice cimport ACTION, FORMULA
 from merc._core.base.memory cimport pad, push
@@ -49,7 +51,9 @@ cdef class Simplifier:
             self.split(self.visit(term), True, found)
             if FALSE in found:
                 return None
-        for conjunct in found if len(found) > 1 else ():
+        if len(found) <= 1:
+            return tuple(found)
+        for conjunct in found:
             if head_of(self.pool, conjunct) == self.rewriter.negation and argument_at(self.pool, conjunct, 0) in found:
                 return None
             variable, value = self.guard(conjunct)
@@ -86,7 +90,9 @@ cdef class Simplifier:
             return conjunct, TRUE
         if operation == NOT and self.pool.nodes[argument_at(self.pool, conjunct, 0)].kind == VARIABLE:
             return argument_at(self.pool, conjunct, 0), FALSE
-        for side in range(2 if operation == EQUAL else 0):
+        if operation != EQUAL:
+            return NO_TERM, NO_TERM
+        for side in range(2):
             a, b = argument_at(self.pool, conjunct, side), argument_at(self.pool, conjunct, 1 - side)
             if self.pool.nodes[a].kind == VARIABLE and self.pool.nodes[b].flags & VALUE:
                 return a, b
@@ -99,7 +105,9 @@ cdef class Simplifier:
             a, b = self.guard(conjunct)
             if a in variables:
                 return a, b
-            for side in range(2 if self.rewriter.operation(conjunct) == EQUAL else 0):
+            if self.rewriter.operation(conjunct) != EQUAL:
+                continue
+            for side in range(2):
                 a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
                 if a in variables and a not in self.pool.free(b):
                     return a, b
@@ -130,7 +138,7 @@ cdef class Simplifier:
             return term if result == NO_TERM else result
         if kind == SYMBOL:
             return term
-        if CHOICE <= operation <= IMPLIES:
+        if is_lazy(operation):
             a = self.visit(argument_at(self.pool, term, 0))
             if operation == CHOICE and a <= TRUE:
                 return self.visit(argument_at(self.pool, term, 1 if a == TRUE else 2))
@@ -144,7 +152,7 @@ cdef class Simplifier:
         arguments = self.stack.data + base
         if operation == CHOICE:
             return self.rewriter.choose(head, arguments[0], arguments[1], arguments[2])
-        if CHOICE < operation <= IMPLIES:
+        if is_lazy(operation):
             return self.rewriter.connect(operation, arguments[0], arguments[1])
         if operation == NOT:
             return self.rewriter.negate(arguments[0])
@@ -162,9 +170,11 @@ cdef class Simplifier:
         """A guess that saves loading equations which could do nothing for an open term."""
         cdef int i, argument, head = self.pool.nodes[term].head, operation = self.rewriter.operation(term)
         cdef bint is_known, some_known = False
-        if self.pool.nodes[head].flags & VALUE or (operation >= ADD and self.pool.nodes[term].flags & OPEN):
+        if self.pool.nodes[head].flags & VALUE or (is_arithmetic(operation) and self.pool.nodes[term].flags & OPEN):
             return False
-        if operation == EQUAL or operation == DIFFERENT or operation >= LESS or self.pool.nodes[head].kind == BINDER:
+        if operation in (EQUAL, DIFFERENT) or is_inequality(operation) or is_arithmetic(operation):
+            return True
+        if self.pool.nodes[head].kind == BINDER:
             return True
         # `x in [e]` becomes `x == e`, which can fix a sum variable.
         for i in range(self.pool.name(head) == "in", self.pool.nodes[term].arity):

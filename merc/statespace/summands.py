@@ -1,0 +1,66 @@
+"""Puts the steps of a linear process in the form that the engine takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from merc._core.sorts.lattice import BOOL, REAL
+from merc._core.terms.pool import NO_TERM, Pool
+from merc.model.linear import Linear, Step
+from merc.model.logic import conjunction
+
+Guard = tuple[int, int]  # a parameter, and the value that it must have
+
+
+class Summand(NamedTuple):
+    """See _core/engine/successors.pxd."""
+
+    variables: tuple[int, ...]
+    guards: list[Guard]
+    test: int  # the other conjuncts that have none of the variables
+    condition: int  # all the other conjuncts
+    actions: tuple[int, ...]
+    time: int
+    updates: dict[int, int]
+    draws: tuple[int, ...]
+    density: int
+    mask: int
+
+
+def with_clock(linear: Linear) -> list[Step]:
+    """The start and the steps. A timed action must come after the one before it, so time adds a last parameter."""
+    pool, steps = linear.pool, [linear.start, *linear.steps]
+    if all(step.time == NO_TERM for step in linear.steps):
+        return steps
+    now = pool.variable("now@clock", REAL)
+    steps = [step.copy() for step in steps]
+    steps[0].updates = steps[0].updates | {now: pool.number(0, REAL)}
+    for step in steps:
+        if step.time != NO_TERM:
+            step.conjuncts += (pool.call("<", BOOL, now, step.time),)
+            step.updates = step.updates | {now: step.time}
+    return steps
+
+
+def summand_of(
+    pool: Pool, step: Step, parameters: Collection[int], constants: dict[int, int], as_guard: Callable[[int], Guard]
+) -> Summand:
+    """`constants` has values for the global variables."""
+    guards, others = [], []
+    for conjunct in pool.substitute_all(step.conjuncts, constants):
+        guard = as_guard(conjunct)
+        if guard[0] in parameters:
+            guards.append(guard)
+        else:
+            others.append(conjunct)
+    test = condition = conjunction(pool, others)
+    if step.variables:
+        bound = set(step.variables)
+        test = conjunction(pool, [conjunct for conjunct in others if bound.isdisjoint(pool.free(conjunct))])
+    actions, updates, time, density = step.actions, step.updates, step.time, step.density if step.draws else NO_TERM
+    if constants:
+        actions = pool.substitute_all(actions, constants)
+        updates = dict(zip(updates, pool.substitute_all(updates.values(), constants)))
+        time, density = (term if term == NO_TERM else pool.substitute(term, constants) for term in (time, density))
+    return Summand(step.variables, guards, test, condition, actions, time, updates, step.draws, density, step.mask)

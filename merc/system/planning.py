@@ -1,0 +1,327 @@
+"""Lays out the search for the values that satisfy a condition, as loops that the engine can compile.
+
+Each variable gets a term for its *candidates*: a list that holds every value that can satisfy the condition, given the
+variables before it. They come from the condition, as in `x == e`, `x in l` and `x < n`, or from a finite sort. Each
+conjunct is tested as soon as its variables have values. For `sum x, y: Nat . x < 3 && y <= x && f(y)`:
+
+    for x in @range(0, 3 - 1): test x < 3; for y in @range(0, x): test y <= x, f(y)
+
+Too many candidates only cost time, so a plan may leave out whatever it does not understand. If a variable is left
+without candidates, there is no plan, and the rewriter narrows the condition down instead.
+
+The lists are made by functions that only the engine knows, and that claim the sort Bool, with `false` for the empty
+list: @listed(x, ...), @join(a, b), @range(low, high, most), @elements(set, nothing, constructor) and
+@fields(list, constructor, position).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, INT, LIST, NAT, POS, REAL, SET
+from merc._core.terms.pool import APPLICATION, BUILTIN, FALSE, NO_TERM, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
+from merc.support.limits import MAX_ENUMERATED
+from merc.system.values import SortValues
+
+FEW = 8  # a guess at the length of a range or a list
+MOST_VALUES = 4096  # of a finite sort that a condition might narrow down field by field
+LOOSE_RANGE = 1024  # candidates, past which the rewriter had better look at a comparison that the plan cannot use
+MOST_UNTESTED = 50_000  # combinations of many variables before a test, past which the rewriter prunes sooner
+MANY_VARIABLES = 5
+MAX_UNFOLDINGS = 4
+MAX_SIZE = 2000  # nodes of a disjunction that is looked into
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_WIDENINGS = ("Pos2Nat", "Pos2Int", "Pos2Real", "Nat2Int", "Nat2Real", "Int2Real")
+_INTEGERS = (POS, NAT, INT)
+
+
+class Plan(NamedTuple):
+    choices: list[tuple[int, int]]  # each variable, with its candidates
+    tests: list[list[int]]  # before the first choice, and after each
+
+
+class Candidates(NamedTuple):
+    term: int
+    count: int  # a guess
+
+
+class Bounds(NamedTuple):
+    """Terms between which a number lies, ends included, or NO_TERM. `is_loose` if a comparison was of no use."""
+
+    low: int = NO_TERM
+    high: int = NO_TERM
+    is_loose: bool = False
+
+
+class Planner:
+    def __init__(self, pool: Pool, values: SortValues, definition: Callable[[int], tuple[int, int] | None]) -> None:
+        """`definition` gives the left and right side of a function that has one plain equation."""
+        self._pool = pool
+        self._values = values
+        self._definition = definition
+        self._unbound: set[int] = set()
+
+    def plan(self, variables: Sequence[int], condition: int, holds: bool, needs_all: bool) -> Plan | None:
+        """For the values that give `condition` the truth `holds`. Unless `needs_all`, an unused variable gets none."""
+        pool = self._pool
+        waiting = self._conjuncts(condition, holds)
+        used = pool.free_in(waiting)
+        unbound = [variable for variable in variables if needs_all or variable in used]
+        self._unbound = set(unbound)
+        plan = Plan([], [])
+        untested, combinations = 0, 1
+        while True:
+            plan.tests.append([conjunct for conjunct in waiting if self._is_known(conjunct)])
+            if not unbound:
+                return plan
+            if plan.tests[-1]:
+                waiting = [conjunct for conjunct in waiting if not self._is_known(conjunct)]
+                untested, combinations = 0, 1
+            choice = self._best_choice(unbound, waiting)
+            if choice is None:
+                return None
+            variable, candidates = choice
+            untested, combinations = untested + 1, combinations * candidates.count
+            if waiting and untested >= MANY_VARIABLES and combinations > MOST_UNTESTED:
+                return None
+            plan.choices.append((variable, candidates.term))
+            unbound.remove(variable)
+            self._unbound.remove(variable)
+
+    def _best_choice(self, variables: list[int], conjuncts: list[int]) -> tuple[int, Candidates] | None:
+        best = None
+        for variable in variables:
+            about = [conjunct for conjunct in conjuncts if variable in self._pool.free(conjunct)]
+            found = _fewest(self._candidates(about, variable, Bounds()), self._all_values(variable, bool(about)))
+            if found and (best is None or found.count < best[1].count):
+                best = variable, found
+                if found.count <= 1:
+                    break
+        return best
+
+    def _is_known(self, term: int) -> bool:
+        return self._unbound.isdisjoint(self._pool.free(term))
+
+    def _builtin(self, term: int) -> str:
+        """The name of the built-in function that a term applies."""
+        pool = self._pool
+        head = pool.head(term)
+        return pool.name(head) if head != term and pool.kind(head) == SYMBOL and pool.flags(head) & BUILTIN else ""
+
+    # The shape of a condition
+
+    def _conjuncts(self, term: int, holds: bool) -> list[int]:
+        return self._operands(term, holds, "&&")
+
+    def _operands(self, term: int, holds: bool, connective: str) -> list[int]:
+        """The conjuncts or disjuncts of a term or its negation."""
+        pool = self._pool
+        found: dict[int, None] = {}
+        seen = set()
+        pending = [(term, holds)]
+        while pending:
+            term, holds = pending.pop()
+            if (term, holds) in seen:
+                continue
+            seen.add((term, holds))
+            name = self._builtin(term)
+            if name == "!" and pool.sort(term) == BOOL:
+                pending.append((pool.argument(term, 0), not holds))
+            elif name in ("&&", "||", "=>") and ((name == "&&") == holds) == (connective == "&&"):
+                a, b = pool.arguments(term)
+                pending += [(b, holds), (a, holds != (name == "=>"))]
+            else:
+                found[term if holds else self._negation(term)] = None
+        return list(found)
+
+    def _negation(self, term: int) -> int:
+        pool, name = self._pool, self._builtin(term)
+        if name in _OPPOSITE and POS <= pool.sort(pool.argument(term, 0)) <= REAL:
+            return pool.call(_OPPOSITE[name], BOOL, *pool.arguments(term))
+        return pool.call("==", BOOL, *pool.arguments(term)) if name == "!=" else pool.call("!", BOOL, term)
+
+    def _unfolded(self, term: int) -> int:
+        """The right side for a call of a function that is only an abbreviation; otherwise NO_TERM."""
+        pool = self._pool
+        if pool.kind(term) != APPLICATION or not (definition := self._definition(pool.head(term))):
+            return NO_TERM
+        left, right = definition
+        return pool.substitute(right, dict(zip(pool.arguments(left), pool.arguments(term))))
+
+    # Candidates
+
+    def _all_values(self, variable: int, is_tested: bool) -> Candidates | None:
+        sort = self._pool.sort(variable)
+        if not self._values.is_finite(sort):
+            return None
+        if is_tested and self._values.count(sort) > MOST_VALUES and not self._values.is_enumeration(sort):
+            return None
+        values = self._values.values(sort)
+        return Candidates(self._pool.call("@listed", BOOL, *values), len(values)) if values else None
+
+    def _candidates(
+        self, conjuncts: Collection[int], variable: int, bounds: Bounds, depth: int = 0
+    ) -> Candidates | None:
+        """`bounds` hold too. Conjuncts that can be tested already go first, since the others may rely on them."""
+        pool = self._pool
+        about = [conjunct for conjunct in conjuncts if variable in pool.free(conjunct)]
+        best = None
+        if pool.sort(variable) in _INTEGERS:
+            for conjunct in about:
+                bounds = self._narrowed(bounds, conjunct, variable)
+            best = self._range(bounds, variable)
+        for conjunct in about:
+            if best is None or best.count > 1:
+                best = _fewest(best, self._from_conjunct(conjunct, variable, bounds, depth))
+        if FALSE in conjuncts:
+            return Candidates(FALSE, 0)
+        for conjunct in reversed(list(conjuncts)):
+            if best and conjunct != TRUE and self._is_known(conjunct):
+                best = Candidates(pool.call("if", BOOL, conjunct, best.term, FALSE), best.count)
+        return best
+
+    def _from_conjunct(self, conjunct: int, variable: int, bounds: Bounds, depth: int) -> Candidates | None:
+        pool = self._pool
+        holds = self._builtin(conjunct) != "!"
+        term = conjunct if holds else pool.argument(conjunct, 0)
+        name, arguments = self._builtin(term), pool.arguments(term)
+        if term == variable:
+            return Candidates(pool.call("@listed", BOOL, TRUE if holds else FALSE), 1)
+        if holds and name == "==":
+            for own, other in (arguments, arguments[::-1]):
+                if self._is_known(other) and (
+                    found := self._matching(own, pool.call("@listed", BOOL, other), variable)
+                ):
+                    return Candidates(found, 1)
+        if holds and name == "in" and self._is_known(arguments[1]):
+            found = self._matching(arguments[0], self._elements(arguments[1]), variable)
+            return Candidates(found, FEW) if found else None
+        if pool.size(term) > MAX_SIZE:
+            return None
+        if name == "if":
+            condition, then, otherwise = arguments
+            cases = [
+                [*self._conjuncts(condition, True), *self._conjuncts(then, holds)],
+                [*self._conjuncts(condition, False), *self._conjuncts(otherwise, holds)],
+            ]
+        elif name in ("&&", "||", "=>"):
+            cases = [self._conjuncts(disjunct, True) for disjunct in self._operands(term, holds, "||")]
+        elif depth < MAX_UNFOLDINGS and (unfolded := self._unfolded(term)) != NO_TERM:
+            return self._candidates(self._conjuncts(unfolded, holds), variable, bounds, depth + 1)
+        else:
+            return None
+        joined = Candidates(FALSE, 0)
+        for case in reversed(cases):
+            part = self._candidates(case, variable, bounds, depth)
+            if part is None:
+                return None
+            joined = Candidates(pool.call("@join", BOOL, part.term, joined.term), part.count + joined.count)
+        return joined
+
+    def _matching(self, pattern: int, candidates: int, variable: int) -> int | None:
+        """The candidates for a variable inside `pattern`, given those for the pattern."""
+        pool = self._pool
+        while self._builtin(pattern) in _WIDENINGS:
+            pattern = pool.argument(pattern, 0)
+        if pattern == variable:
+            return candidates
+        head = pool.head(pattern)
+        if head != pattern and pool.is_value(head):
+            for position, part in enumerate(pool.arguments(pattern)):
+                if variable in pool.free(part):
+                    fields = pool.call("@fields", BOOL, candidates, head, pool.number(position, NAT))
+                    if found := self._matching(part, fields, variable):
+                        return found
+        return None
+
+    def _elements(self, container: int) -> int:
+        pool, sorts = self._pool, self._pool.sorts
+        sort = pool.sort(container)
+        if sorts.kind(sort) in (LIST, FSET, FBAG):
+            return container
+        is_bag = sorts.kind(sort) == BAG
+        assert is_bag or sorts.kind(sort) == SET
+        (element,) = sorts.arguments(sort)
+        function = sorts.function([element], NAT if is_bag else BOOL)
+        finite = sorts.container(FBAG if is_bag else FSET, element)
+        nothing = pool.symbol("@never" if is_bag else "@nothing", function, BUILTIN)
+        constructor = pool.symbol("@bag" if is_bag else "@set", sorts.function([function, finite], sort), BUILTIN)
+        return pool.call("@elements", BOOL, container, nothing, constructor)
+
+    # Bounds on an integer. The engine's numbers have no sorts, so these terms need not be well sorted.
+
+    def _range(self, bounds: Bounds, variable: int) -> Candidates | None:
+        pool, sort = self._pool, self._pool.sort(variable)
+        low = bounds.low if sort == INT else self._tighter("max", bounds.low, pool.number(sort == POS, sort))
+        if NO_TERM in (low, bounds.high):
+            return None
+        count = 1 if bounds.low == bounds.high else FEW
+        if pool.kind(low) == NUMBER == pool.kind(bounds.high):
+            count = max(0, pool.fraction(bounds.high)[0] - pool.fraction(low)[0] + 1)
+        most = pool.number(LOOSE_RANGE if bounds.is_loose else MAX_ENUMERATED, NAT)
+        return Candidates(pool.call("@range", BOOL, low, bounds.high, most), count)
+
+    def _tighter(self, operation: str, a: int, b: int) -> int:
+        return b if a == NO_TERM else a if b == NO_TERM else self._pool.call(operation, INT, a, b)
+
+    def _shifted(self, bound: int, operation: str, amount: int) -> int:
+        pool = self._pool
+        if bound == NO_TERM or amount == NO_TERM:
+            return NO_TERM
+        if pool.kind(bound) == NUMBER == pool.kind(amount) and operation in "+-":
+            (x, _), (y, _) = pool.fraction(bound), pool.fraction(amount)
+            return pool.number(x + y if operation == "+" else x - y, INT)
+        return pool.call(operation, INT, bound, amount)
+
+    def _narrowed(self, bounds: Bounds, conjunct: int, variable: int) -> Bounds:
+        pool, name = self._pool, self._builtin(conjunct)
+        if (name not in _OPPOSITE and name != "==") or not POS <= pool.sort(pool.argument(conjunct, 0)) <= REAL:
+            return bounds
+        own, other = pool.arguments(conjunct)
+        if self._is_known(own):
+            own, other, name = other, own, name.translate(str.maketrans("<>", "><"))
+        found = Bounds()
+        if self._is_known(other):
+            low = high = other
+            if pool.sort(other) == REAL:
+                low, high = pool.call("ceil", INT, other), pool.call("floor", INT, other)
+            elif name in ("<", ">"):
+                low, high = (self._shifted(other, sign, pool.number(1, POS)) for sign in "+-")
+            found = self._solved(own, variable, NO_TERM if "<" in name else low, NO_TERM if ">" in name else high)
+            if found.low == found.high == NO_TERM:
+                return bounds._replace(is_loose=True)
+        low, high = self._tighter("max", bounds.low, found.low), self._tighter("min", bounds.high, found.high)
+        return Bounds(low, high, bounds.is_loose or found.is_loose)
+
+    def _solved(self, term: int, variable: int, low: int, high: int) -> Bounds:
+        """Where a variable must lie for `term`, an integer that has it in it, to lie between `low` and `high`."""
+        pool = self._pool
+        while self._builtin(term) in _WIDENINGS:
+            term = pool.argument(term, 0)
+        if pool.kind(term) == VARIABLE or pool.sort(term) == REAL:
+            return Bounds(low, high) if term == variable else Bounds()
+        name, arguments = self._builtin(term), pool.arguments(term)
+        if name not in ("+", "-", "*") or len(arguments) != 2:
+            return Bounds()
+        is_first = variable in pool.free(arguments[0])
+        own, other = arguments if is_first else arguments[::-1]
+        known = other if self._is_known(other) else NO_TERM
+        if name == "+":
+            if known == NO_TERM and pool.sort(other) != INT:
+                return self._solved(own, variable, NO_TERM, high)
+            return self._solved(own, variable, self._shifted(low, "-", known), self._shifted(high, "-", known))
+        if name == "-" and is_first:
+            return self._solved(own, variable, self._shifted(low, "+", known), self._shifted(high, "+", known))
+        if name == "-":
+            return self._solved(own, variable, self._shifted(known, "-", high), self._shifted(known, "-", low))
+        if pool.sort(other) == POS or (pool.kind(other) == NUMBER and pool.fraction(other)[0] > 0):
+            if known != NO_TERM:
+                return self._solved(own, variable, self._shifted(low, "div", known), self._shifted(high, "div", known))
+            if pool.sort(own) != INT:
+                return self._solved(own, variable, NO_TERM, high)._replace(is_loose=True)
+        return Bounds()
+
+
+def _fewest(a: Candidates | None, b: Candidates | None) -> Candidates | None:
+    return a if b is None or (a is not None and a.count <= b.count) else b
