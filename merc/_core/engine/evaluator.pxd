@@ -87,7 +87,8 @@ cdef class Evaluator(Primitives):
     cdef Value interpret(self, const Instruction* pc) except 0 nogil
     cdef Usage* usage_of(self, int number) except NULL nogil
     cdef Routine* heated(self, Routine* routine) except NULL nogil
-    cdef void forget(self) noexcept nogil
+    cdef void next_epoch(self) noexcept nogil
+    cdef void empty_scratch(self) noexcept nogil
     cdef int prepare(self, Routine* routine) except -1 nogil
     cdef int check(self, Value* top) except -1 nogil
     cdef int reserve(self, size_t slots) except -1 nogil

@@ -184,7 +184,7 @@ cdef inline const Instruction* decide(const Instruction* pc, Value* slots, bint 
 cdef class Evaluator(Primitives):
     def __init__(self, Program program):
         Primitives.__init__(self, program.store, program.translator.max_bits)
-        self.program, self.culprit = program, NO_TERM
+        self.program, self.culprit, self.epoch = program, NO_TERM, 1
         self.halt[1].opcode = OP_HALT
         self.memo = <Memo*>calloc(1 << MEMO_BITS, sizeof(Memo))
         if self.memo == NULL:
@@ -239,9 +239,7 @@ cdef class Evaluator(Primitives):
         if self.usage_of(number).heat > HOT_STEPS:
             routine = self.heated(routine)
         if self.used > 1:
-            self.used, self.epoch = 1, self.epoch + 1
-        if self.epoch == 0:
-            self.forget()
+            self.empty_scratch()
         self.depth, self.supposing, self.culprit, self.has_signal = 0, 0, NO_TERM, False
         self.deadline = start + (self.program.max_steps if self.is_leading else min(self.program.max_steps, HELPER_STEPS))
         self.next_check = min(max(self.next_check, start), self.deadline + 1)
@@ -540,13 +538,18 @@ cdef class Evaluator(Primitives):
         self.frames[self.depth - 1].memo, self.frames[self.depth - 1].ticket = number, self.tickets
         return enter(self, routine, arguments)
 
-    cdef void forget(self) noexcept nogil:
-        """The epochs start, or have gone round."""
+    cdef void next_epoch(self) noexcept nogil:
+        """The scratch values that are remembered hold no longer."""
         cdef int i
-        if self.tickets:
+        self.epoch += 1
+        if self.epoch == 0:
             for i in range(1 << MEMO_BITS):
                 self.memo[i].routine = NULL
-        self.epoch = 1
+            self.epoch = 1
+
+    cdef void empty_scratch(self) noexcept nogil:
+        self.used = 1
+        self.next_epoch()
 
     # Housekeeping
 
@@ -582,9 +585,7 @@ cdef class Evaluator(Primitives):
         """No scratch value is in use but those in the slots below `top`."""
         if self.used >= self.next_collection:
             self.collect(self.stack.data(), top)
-            self.epoch += 1
-            if self.epoch == 0:
-                self.forget()
+            self.next_epoch()
             self.next_collection = FIRST_COLLECTION + 3 * self.used + (top - self.stack.data())
             self.steps += self.used  # which bounds the memory that one evaluation can take
         if self.steps < self.next_check:

@@ -372,7 +372,7 @@ cdef class Worker:
                     self.parts.push_back(field(self.evaluator, label, i))
             else:
                 self.parts.push_back(label)
-        self.evaluator.used = 1
+        self.evaluator.empty_scratch()
         label = self.label_of(FALSE_VALUE)
         self.joint_labels.push_back(label)
         self.label_pairs.intern(both, 2)
