@@ -7,25 +7,35 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from merc.cli.console import refuse_overwriting, show_diagnostics, write_result
+from merc.cli.options import add_bounds, add_rewrites, add_threads
 from merc.diagnostics.errors import listed
 from merc.statespace.aut import FORMATS, aut_pieces
 from merc.statespace.lts import LTS
 
 PROGRESS_INTERVAL = 0.5  # seconds
 MAX_TRACE = 1000  # steps that are shown
+SUBJECT = "a specification, an LPS, a network, an .aut file, or -"
 OUTPUT = f"an {listed(list(FORMATS), 'or')} file, or - to print .aut"
 
 
-def add_hiding(parser: ArgumentParser) -> None:
+def add_relating(parser: ArgumentParser) -> None:
+    """The options that `reduce` and `compare` share."""
     parser.add_argument("--hide", action="append", metavar="SET", help="actions that become tau, such as 'send, ack'")
     parser.add_argument("--keep", action="append", metavar="SET", help="hide all actions but these")
+    add_bounds(parser)
+    add_rewrites(parser)
+    add_threads(parser)
 
 
-def check_hiding(options: Namespace) -> None:
+def relating(options: Namespace) -> dict[str, Any]:
+    """Those options, as keyword arguments."""
     if options.hide and options.keep:
         options.usage_error("give --hide or --keep, not both")
+    names = "hide", "keep", "max_states", "max_depth", "max_rewrites", "threads"
+    return {name: getattr(options, name) for name in names}
 
 
 def check_destination(options: Namespace, inputs: list[str]) -> None:

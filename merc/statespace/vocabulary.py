@@ -156,6 +156,9 @@ class TextVocabulary(Vocabulary):
             actions.append(self._spelled(f"{STAMP}({normal_data(stamp)[1:]})", stamp))
         return tuple(sorted(actions))
 
+    def _spelling(self, action: str) -> str:
+        return self._spellings.get(action, action)
+
     def _spelled(self, action: str, spelling: str) -> str:
         if action != spelling:
             self._spellings.setdefault(action, spelling)
@@ -169,7 +172,7 @@ class TextVocabulary(Vocabulary):
     def text(self, meaning: Meaning) -> str:
         actions, stamp = [], ""
         for action in meaning:
-            spelling = self._spellings.get(action, action)
+            spelling = self._spelling(action)
             if action.startswith(f"{STAMP}("):
                 stamp = spelling
             else:
@@ -184,7 +187,7 @@ class TextVocabulary(Vocabulary):
 
     def renamed(self, action: Action, name: str) -> Action:
         start = len(self.name(action))
-        return self._spelled(name + action[start:], name + self._spellings.get(action, action)[start:])
+        return self._spelled(name + action[start:], name + self._spelling(action)[start:])
 
     def plain(self, name: str) -> Action:
         return self._spelled(name + _SORTS, name) if self._has_sorts else name

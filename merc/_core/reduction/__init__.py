@@ -1,0 +1,1 @@
+"""Reducing and comparing transition systems."""

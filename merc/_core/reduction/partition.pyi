@@ -1,0 +1,19 @@
+from collections.abc import Callable
+
+from merc._core.lts.transitions import Column, Transitions
+
+class Partition:
+    def __init__(
+        self,
+        system: Transitions,
+        tau: int = -1,
+        in_step: bool = False,
+        chance: int = -1,
+        weigh: Callable[[int], int] | None = None,
+    ) -> None: ...
+    @property
+    def block_numbers(self) -> Column: ...
+    def refine(self, one: int = -1, other: int = -1) -> None: ...
+    def numbered(self) -> tuple[Column, int]: ...
+    def block_after(self, state: int, round: int) -> int: ...
+    def parting(self, one: int, other: int) -> int: ...

@@ -1,0 +1,1 @@
+"""Reducing state spaces modulo an equivalence, and comparing them."""

@@ -1,0 +1,150 @@
+"""State spaces as the kernels take them: side by side in one graph, after hiding, with their labels numbered alike."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
+
+from merc._core.lts.graphs import append_relabelled, breadth_first, quotient, relabelled, used_labels
+from merc._core.lts.transitions import Column, Transitions
+from merc._core.reduction.silent import TooLarge
+from merc.diagnostics.errors import Error, LimitError
+from merc.diagnostics.source import Source
+from merc.reduction.hiding import Hiding
+from merc.reduction.relations import Relation
+from merc.statespace.labels import LabelTable
+from merc.statespace.lts import LTS, Weights
+from merc.statespace.vocabulary import Meaning, vocabulary_of
+
+NONE = -1  # no label
+TAU = 0
+DIVERGENCE = 1  # on a loop that stands for endless `tau` steps
+CHANCE = 2  # from a distribution to each of its states
+RESERVED = 3  # labels
+
+
+class Graph(NamedTuple):
+    """Every state has a row. The roots are the initial states of the systems in it."""
+
+    transitions: Transitions
+    roots: tuple[int, ...]
+
+    @property
+    def states(self) -> int:
+        return len(self.transitions.first) - 1
+
+    @property
+    def size(self) -> int:
+        return self.states + len(self.transitions.label)
+
+    def merged(
+        self, classes: Column, count: int, tau: int = NONE, loop: int = NONE, *, by_lowest: bool = False
+    ) -> Graph:
+        """See the kernel's `quotient`."""
+        class_of = memoryview(classes)
+        transitions = quotient(self.transitions, classes, count, tau, loop, by_lowest)
+        return Graph(transitions, tuple(class_of[root] for root in self.roots))
+
+    def reachable(self) -> Graph:
+        """Numbered breadth first."""
+        return self.merged(*breadth_first(self.transitions, self.roots))
+
+
+class Rows:
+    """A graph's moves, for Python."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.first = memoryview(graph.transitions.first)
+        self.label = memoryview(graph.transitions.label)
+        self.target = memoryview(graph.transitions.target)
+
+    def moves(self, state: int) -> list[tuple[int, int]]:
+        start, end = self.first[state], self.first[state + 1]
+        return list(zip(self.label[start:end], self.target[start:end]))
+
+    def labels(self, state: int) -> set[int]:
+        return set(self.label[self.first[state] : self.first[state + 1]])
+
+    def after(self, state: int, label: int) -> list[int]:
+        """The rows must be in order."""
+        start = bisect_left(self.label, label, self.first[state], self.first[state + 1])
+        return self.target[start : bisect_right(self.label, label, start, self.first[state + 1])].tolist()
+
+
+class Subjects:
+    """The systems that are reduced or compared, and the numbers of their labels."""
+
+    def __init__(self, systems: Sequence[LTS], relation: Relation, hiding: Hiding) -> None:
+        self.relation = relation
+        self.place = systems[0]._place
+        self.is_probabilistic = any(system._weights for system in systems)
+        for system in systems:
+            _refuse_unsound(system, relation)
+        self.systems = systems
+        self.vocabulary = vocabulary_of([system._label_table for system in systems])
+        self.is_hiding = bool(hiding)
+        self.numbers: list[list[int]] = []  # for each system, what each of its labels has become
+        numbers: dict[Meaning | int, int] = {(): TAU, DIVERGENCE: DIVERGENCE, CHANCE: CHANCE}
+        originals = [self.vocabulary.meanings(system._label_table) for system in systems]
+        for system, meanings in zip(systems, originals):
+            visible = hiding.apply(meanings, self.vocabulary, system._terminate)
+            self.numbers.append([numbers.setdefault(meaning, len(numbers)) for meaning in visible])
+        self.meanings: list[Meaning] = [() if isinstance(meaning, int) else meaning for meaning in numbers]
+        self.originals = originals
+        self.warnings = hiding.warnings(chain.from_iterable(originals), self.vocabulary)
+        self.weights: dict[int, Weights] = {}  # by chance node
+
+    def graph(self) -> Graph:
+        """If a system is probabilistic, each root and each step's target is a chance node."""
+        transitions, roots = Transitions(), []
+        for system, numbers in zip(self.systems, self.numbers):
+            offset, states, root = len(transitions.first) - 1, system.states, system.initial
+            supports = system._supports if self.is_probabilistic else None
+            append_relabelled(transitions, system._transitions, states, numbers, supports, CHANCE)
+            if self.is_probabilistic:
+                root = states + root if root >= 0 else 2 * states - 1 - root
+            for node, weights in enumerate(system._weights, offset + 2 * states):
+                self.weights[node] = tuple([(offset + state, weight) for state, weight in weights])
+            roots.append(offset + root)
+        return Graph(transitions, tuple(roots))
+
+    def table(self, labels: Sequence[int]) -> LabelTable:
+        return self.vocabulary.table([self.meanings[label] for label in labels])
+
+    def state_space(self, transitions: Transitions, initial: int, weights: tuple[Weights, ...] = ()) -> LTS:
+        """With only the labels that it uses. Divergence is a `tau` loop again."""
+        states = len(transitions.first) - 1
+        used = used_labels(transitions, len(self.meanings))
+        shown = list(dict.fromkeys(TAU if label == DIVERGENCE else label for label in used))
+        numbers = [NONE] * len(self.meanings)
+        for number, label in enumerate(shown):
+            numbers[label] = number
+        numbers[DIVERGENCE] = numbers[TAU]
+        transitions = relabelled(transitions, states, numbers)
+        lts = LTS(transitions, self.table(shown), states, states, initial, weights, self.systems[0]._terminate)
+        lts._warnings = self.warnings
+        return lts
+
+
+def _refuse_unsound(system: LTS, relation: Relation) -> None:
+    if not system.is_complete:
+        reason, note = "it was cut off", "explore the model without `--max-states` and `--max-depth`, or raise them"
+    elif system._weights and relation.name != "bisim":
+        reason, note = "it is probabilistic", "only `bisim` takes probabilities into account"
+    else:
+        return
+    raise Error.at("not-relatable", system._place, None, [note], relation=relation.name, reason=reason)
+
+
+@contextmanager
+def limited(relation: Relation, place: Source, limit: int, things: str) -> Iterator[None]:
+    """Words a kernel's refusal."""
+    try:
+        yield
+    except TooLarge:
+        notes = [f"`{'branching-bisim' if relation.is_weak else 'bisim'}` is finer, and has no such limit"]
+        details = {"relation": relation.name, "limit": limit, "things": things}
+        raise LimitError.at("relation-limit", place, None, notes, **details) from None

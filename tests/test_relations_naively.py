@@ -1,0 +1,122 @@
+"""`reduce` and `compare` on seeded random systems, against the definitions."""
+
+import random
+
+import pytest
+from naive_relations import Both, as_lts, steps_of
+
+import merc
+from merc.reduction import comparing
+from merc.reduction.relations import EQUIVALENCES, PREORDERS, REDUCTIONS
+
+ROUNDS = 120
+
+
+def random_system(chance, most=6, labels=("a", "b", "tau", "tau")):
+    states = chance.randint(1, most)
+    is_cyclic = chance.random() < 0.6
+    steps = [(chance.randrange(state), chance.choice(labels), state) for state in range(1, states)]
+    for _ in range(chance.randint(0, states + 1)):
+        source, target = chance.randrange(states), chance.randrange(states)
+        if is_cyclic or source < target:
+            steps.append((source, chance.choice(labels), target))
+    return steps
+
+
+def variant(chance, steps):
+    """A system that is much like this one: with a state split, a silent step put in, or one step more or less."""
+    steps = list(steps)
+    for _ in range(chance.randint(1, 2) if steps else 0):
+        fresh = 1 + max(max(source, target) for source, _, target in steps)
+        source, label, target = step = chance.choice(steps)
+        edit = chance.randrange(6)
+        if edit < 2:
+            kept = [(fresh, a, t) for s, a, t in steps if s == target and chance.random() < 0.75]
+            steps += [(source, label, fresh), *kept]
+        elif edit == 2:
+            steps.remove(step)
+            steps += [(source, label, fresh), (fresh, "tau", target)]
+        elif edit == 3:
+            steps += [(source, label, t) for s, a, t in steps if s == target and a == "tau"]
+        elif edit == 4:
+            steps.append((source, chance.choice(["a", "tau"]), chance.choice([source, chance.randrange(fresh)])))
+        elif len(steps) > 1:
+            steps.remove(step)
+    return steps
+
+
+def pairs(seed, **options):
+    chance = random.Random(seed)
+    for _ in range(ROUNDS):
+        left = random_system(chance, **options)
+        yield chance.sample([left, variant(chance, left)], 2)
+
+
+def check_formula(both, verdict):
+    assert {(0, 0), (1, 0)} & both.satisfying(verdict.formula) == {(0, 0)}, verdict.formula
+
+
+@pytest.mark.parametrize("name", EQUIVALENCES)
+def test_equivalences(name):
+    outcomes = set()
+    for left, right in pairs(name):
+        both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence=name)
+        assert verdict.holds == both.equivalent(name), (left, right)
+        outcomes.add(verdict.holds)
+        if not verdict.holds:
+            check_formula(both, verdict)
+            traces = "weak-trace" if EQUIVALENCES[name].is_weak else "trace"
+            lengths = {both.shortest_violation(traces, (side, 0), (1 - side, 0)) for side in (0, 1)} - {None}
+            assert not lengths or len(verdict.trace) == min(lengths)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("name", [name for name in EQUIVALENCES if name.endswith("sim")])
+def test_formulas_that_follow_the_branching(name, monkeypatch):
+    monkeypatch.setattr(comparing, "MAX_SUBSETS", 0)
+    for left, right in pairs(name, most=9):
+        both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence=name)
+        assert verdict.holds == both.equivalent(name), (left, right)
+        if not verdict.holds:
+            assert verdict.trace is None
+            check_formula(both, verdict)
+
+
+@pytest.mark.parametrize("name", PREORDERS)
+def test_preorders(name):
+    outcomes = set()
+    for left, right in pairs(name):
+        both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), preorder=name)
+        assert verdict.holds == both.refines(name), (left, right)
+        outcomes.add(verdict.holds)
+        if not verdict.holds:
+            check_formula(both, verdict)
+            if not name.endswith("sim"):
+                assert len(verdict.trace) == both.shortest_violation(name, (0, 0), (1, 0))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("name", ["bisim", "dpbranching-bisim", "weak-bisim"])
+def test_a_formula_holds_before_hiding_and_after(name):
+    hidden = {"h": "tau", "h(1)": "tau", "a|h": "a"}
+    for left, right in pairs(name, labels=("a", "b", "tau", *hidden)):
+        after = Both(*([(s, hidden.get(a, a), t) for s, a, t in steps] for steps in (left, right)))
+        verdict = merc.compare(as_lts(left), as_lts(right), equivalence=name, hide="h")
+        assert verdict.holds == after.equivalent(name)
+        if not verdict.holds:
+            check_formula(Both(left, right), verdict)
+            check_formula(after, verdict)
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_reductions(name):
+    chance = random.Random(name)
+    for _ in range(ROUNDS // 2):
+        steps = random_system(chance, most=60 if name.endswith("bisim") and "weak" not in name else 10)
+        small = merc.reduce(as_lts(steps), name)
+        assert Both(steps, steps_of(small)).equivalent(name), steps
+        if name.endswith("bisim"):
+            assert small.states == len(set(Both(steps).classes(name).values()))
+        else:
+            assert len({(source, label) for source, label, _ in steps_of(small)}) == small.transitions
+            assert small.states == len(set(Both(steps_of(small)).classes("bisim").values()))
