@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from operator import index
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -17,13 +18,15 @@ from merc.diagnostics.source import Span
 from merc.simulation import records, rendering
 from merc.simulation import simulator as inner
 from merc.simulation.faults import at_its_expression
-from merc.statespace.labels import MultiAction
+from merc.statespace.labels import Label
+from merc.statespace.search import Search
 from merc.support.limits import MAX_REWRITE_STEPS, guarded
 
 if TYPE_CHECKING:
     from merc.api.lps import LPS
     from merc.api.network import Network
     from merc.api.specification import Specification
+    from merc.statespace.lts import LTS
 
 _Result = TypeVar("_Result")
 
@@ -172,7 +175,8 @@ class Transition(_View):
         self._step = step
 
     @property
-    def label(self) -> str:
+    def label(self) -> Label:
+        """Its text, which also has a `name` and `arguments`."""
         return self._step.label
 
     @property
@@ -236,9 +240,22 @@ def new_simulator(process: Specification | LPS | Network, max_rewrites: int) -> 
     return guarded(lambda: inner.Simulator(linear, max_rewrites, lists_choices=True), linear.source)
 
 
-def followed(
-    simulator: inner.Simulator, initial: inner.Values, transitions: Sequence[tuple[MultiAction, inner.Values]]
-) -> tuple[State, tuple[Transition, ...]]:
-    """The last state and the transitions of a path that a search found."""
-    start, steps = guarded(lambda: simulator.path(initial, transitions), simulator.source)
-    return State(steps[-1].target if steps else start), tuple(map(Transition, steps))
+class ExploredStates:
+    """`state` and `trace_to` for a state space, which keeps one of these."""
+
+    def __init__(self, lts: LTS) -> None:
+        from merc.simulation.origins import Origins  # it needs NumPy
+
+        search = lts._origin
+        if not isinstance(search, Search) or search.linear.recipe is None:
+            raise ValueError("only a state space that `explore` made of a model knows what its states are")
+        self._source = search.linear.source
+        self._origins = guarded(lambda: Origins(lts, search), self._source)
+
+    def state(self, number: int) -> State:
+        """Variables that the state space leaves out have the values that they get on a shortest path."""
+        return State(guarded(lambda: self._origins.state(index(number)), self._source))
+
+    def trace_to(self, number: int) -> tuple[Transition, ...]:
+        """The transitions of a shortest path."""
+        return tuple(map(Transition, guarded(lambda: self._origins.trace_to(index(number)), self._source)))

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from random import randrange
 
 from merc.api.simulation import new_simulator
-from merc.cli.console import refuse_overwriting
+from merc.cli.console import check_output
 from merc.cli.constants import add_constants
 from merc.cli.options import add_rewrites, at_least
 from merc.cli.stepping import Session, WrongCommand
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
     if in_terminal and find_spec("prompt_toolkit") is None:
         print('merc simulate needs prompt_toolkit. In a clone of merc, run: pip install ".[simulate]"', file=sys.stderr)
         return 1
-    refuse_overwriting([options.input], [options.save])
+    check_output(options.save, [options.input])
     model = load_model(options.input)
     simulator = new_simulator(model, options.max_rewrites)
     seed = randrange(MAX_DRAWN_SEED) if options.seed is None else options.seed

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from merc.api.simulation import State
 from merc.api.specification import Specification
-from merc.cli.console import read_input, refuse_overwriting, write_result
+from merc.cli.console import check_output, read_input, write_result
 from merc.cli.options import at_least
 from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Source
@@ -70,7 +70,7 @@ class Session:
         self.walk.restart(*traces.replay(self.simulator, Source.decode(*read_input(file))))
 
     def write_trace(self, file: str) -> None:
-        refuse_overwriting([self.file], [file])
+        check_output(file, [self.file])
         text = guarded(lambda: traces.trace_text(self.walk.start, self.walk.steps), self.simulator.source)
         if file == "-":
             write_result([text.encode()])

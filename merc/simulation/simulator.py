@@ -29,7 +29,7 @@ from merc.simulation.interpreter import Done, Frame, Interpreter
 from merc.simulation.records import ComponentState, Move, Offer, Position, Value
 from merc.simulation.sites import Sites
 from merc.simulation.stepper import Outcome, Stepper
-from merc.statespace.labels import MultiAction
+from merc.statespace.labels import Label, MultiAction
 from merc.support.limits import MAX_REWRITE_STEPS
 from merc.system.machine import Machine
 from merc.system.theory import Theory
@@ -81,7 +81,7 @@ class Step(NamedTuple):
 
     source: State
     multi_action: MultiAction
-    label: str
+    label: Label
     target: State
     probability: Fraction
     done: dict[int, list[Done]]  # by component; empty for the action that shows termination
@@ -164,7 +164,7 @@ class Simulator:
         """The steps from a state that have a wanted label, in the order of their components and then of the source."""
         steps: dict[object, Step] = {}
         for outcome in self._stepper.outcomes(state.number):
-            if not is_wanted(outcome.text):
+            if not is_wanted(self._stepper.label(outcome.label)):
                 continue
             step = self._step(state, outcome)
             done = [(component, *parts) for component, parts in step.done.items()]
@@ -182,8 +182,8 @@ class Simulator:
 
     def follow(self, state: State, label: MultiAction, target: Values) -> Step:
         """The step for a transition of the search. `state` must come from `start` or `follow`."""
-        for outcome in self._stepper.outcomes(state.number, label):
-            if self._matches(outcome.target, target):
+        for outcome in self._stepper.outcomes(state.number):
+            if self._stepper.is_same_label(outcome.label, label) and self._matches(outcome.target, target):
                 return self._step(state, outcome)
         raise LookupError("the model has no such transition")
 
@@ -198,7 +198,7 @@ class Simulator:
 
     def _matches(self, number: int, values: Values) -> bool:
         own = self._stepper.values(number)
-        return all(values[theirs] == own[ours] for theirs, ours in self._shared)
+        return all(self._stepper.is_same_value(values[theirs], own[ours]) for theirs, ours in self._shared)
 
     # From the engine's states to the source's
 
@@ -216,11 +216,11 @@ class Simulator:
         for component in sorted([component for step in outcome.steps for component in self._movers[step]]):
             if frame := frames[component]:
                 done[component], frames[component] = self._moved(component, frame, values)
-        label = outcome.label
+        label = self._stepper.multi_action(outcome.label)
         time = state.clock if label.time == NO_TERM else label.time
         has_ended = len(label.actions) == 1 and self.pool.name(label.actions[0]) == self.terminate
         target = State(self, outcome.target, tuple(frames), time, has_ended)
-        return Step(state, label, outcome.text, target, outcome.probability, done)
+        return Step(state, label, self._stepper.label(outcome.label), target, outcome.probability, done)
 
     def _moved(self, component: int, frame: Frame, values: Values) -> tuple[list[Done], Frame | None]:
         record, chosen = self._record(component, values)

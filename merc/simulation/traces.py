@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 from merc.diagnostics.errors import Error, LimitError, listed
 from merc.diagnostics.source import Source, Span
 from merc.simulation.simulator import Simulator, State, Step
+from merc.statespace.spelling import split_label
 
 MAX_DEAD_ENDS = 200_000  # steps that a replay may take back
 MAX_LISTED_LABELS = 8  # in a message
@@ -103,14 +104,8 @@ def _read(trace: Source) -> tuple[int, list[Line]]:
 @lru_cache(maxsize=4096)
 def _canonical(label: str) -> tuple[list[str], str]:
     """The sorted actions and the time."""
-    actions, _, time = "".join(label.split()).partition("@")
-    parts, start, depth = [], 0, 0
-    for match in re.finditer(r"[()|]", actions):
-        depth += (match[0] == "(") - (match[0] == ")")
-        if match[0] == "|" and depth == 0:
-            parts.append(actions[start : match.start()])
-            start = match.end()
-    return sorted([*parts, actions[start:]]), time
+    actions, time = split_label("".join(label.split()))
+    return sorted(actions), time
 
 
 def _impossible(trace: Source, line: Line, done: int, state: State) -> Error:
