@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from merc.check.typing_info import TypingInfo
     from merc.system.theory import Theory
 
+LARGE_TEXT = 4 << 20  # characters; past this, typing information is not kept, but made again if it is asked for
+
 # By name: terms, Python values, or mCRL2 expressions as text.
 Values = Mapping[str, object]
 
@@ -69,7 +71,10 @@ class CheckedText:
     def _typing_info(self) -> TypingInfo:
         from merc.check.typing_info import TypingInfo
 
-        return TypingInfo(self._checked.walk)
+        checked = self._checked
+        if isinstance(self, Specification) and len(self.text) > LARGE_TEXT:
+            checked = guarded(lambda: check_specification(self._source, self.kind), self._source)
+        return TypingInfo(checked.walk)
 
     def __str__(self) -> str:
         return str(self.tree)
@@ -178,6 +183,8 @@ def from_source(source: Source, kind: str | None, constants: Values | None = Non
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
     checked = guarded(lambda: check_specification(source, kind).raise_errors(), source)
+    if len(source.text) > LARGE_TEXT:
+        checked.walk.solver.forget_constraints()
     if not constants:
         return KINDS[checked.kind](checked)
     from merc.check.constants import with_constants

@@ -13,7 +13,6 @@ from merc.check.report import Declared, Report
 from merc.check.report import Local as Local
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
-from merc.diagnostics.source import Span
 from merc.model.data import Equation
 from merc.support.limits import MAX_NUMBER_BITS
 from merc.support.numerals import read_numeral
@@ -169,7 +168,7 @@ class DataWalk(Generator):
         self.leave(shadowed)
 
     def lowered_equations(self) -> list[Equation]:
-        return self.solved_equations(Equation, Span)
+        return self.solved_equations(Equation)
 
     def solve(self) -> None:
         if faults := self.solver.solve():

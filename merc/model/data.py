@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, POS, REAL, SET
+from merc._core.sorts.lowering import PackedEquation
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, VARIABLE, Pool
 from merc.diagnostics.source import Span
 from merc.syntax.names import fresh_name as fresh_name
@@ -32,11 +33,29 @@ class Variant(NamedTuple):
     recogniser: int = NO_TERM
 
 
-class Equation(NamedTuple):
-    condition: int
-    left: int
-    right: int
-    span: Span | None = None
+class Equation(PackedEquation):
+    """`condition -> left = right`, and where it stands."""
+
+    __slots__ = ()
+
+    @property
+    def span(self) -> Span | None:
+        return Span(self.start, self.end) if self.start >= 0 else None
+
+    def _replace(self, **changes: Any) -> Equation:
+        return Equation(**dict(zip(("condition", "left", "right", "span"), self), **changes))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Equation) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(self[:3])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Equation, tuple(self)
+
+    def __repr__(self) -> str:
+        return f"Equation{tuple(self)}"
 
 
 class Data:

@@ -89,7 +89,7 @@ def generate(grammar: str) -> dict[str, Any]:
 
 def stored(tables: dict[str, Any]) -> bytes:
     """The actions are most of the file. They come last and as they are, so that reading them needs no copy."""
-    actions = tables["actions"]
+    actions: bytes = tables["actions"]
     description = marshal.dumps(tables | {"actions": len(actions)}, _MARSHAL_VERSION)
     return description + bytes(len(description) % 2) + actions
 

@@ -57,6 +57,8 @@ cdef class NodeList:
 
     cdef int append_record(self, Tree tree, NodeIndex index) except -1
     cdef int append_node(self, SyntaxNode node) except -1
+    cdef Tree tree_at(self, Py_ssize_t position)
+    cdef Record* record_at(self, Py_ssize_t position) except NULL
 
 
 cdef inline str kind_at(Tree tree, NodeIndex index):

@@ -104,5 +104,11 @@ cdef class NodeList:
             raise IndexError(position)
         if self.indices[position] == NO_NODE:
             return None
-        cdef Tree tree = self.trees[bisect_right(self.run_starts, position) - 1]
-        return tree.node(self.indices[position])
+        return self.tree_at(position).node(self.indices[position])
+
+    cdef Tree tree_at(self, Py_ssize_t position):
+        return self.trees[bisect_right(self.run_starts, position) - 1]
+
+    cdef Record* record_at(self, Py_ssize_t position) except NULL:
+        cdef Tree tree = self.tree_at(position)
+        return &tree.records[self.indices[position]]

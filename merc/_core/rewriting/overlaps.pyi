@@ -1,9 +1,9 @@
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from merc._core.sorts.lowering import PackedEquation
 from merc._core.terms.pool import Pool
 
-_Equation = TypeVar("_Equation", bound=Sequence[Any])
+_Equation = TypeVar("_Equation", bound=PackedEquation)
 
 def overruled(pool: Pool, equations: list[_Equation]) -> list[tuple[_Equation, _Equation, dict[int, int]]]: ...
 def unbound_variables(pool: Pool, equations: list[_Equation]) -> list[tuple[_Equation, list[int]]]: ...

@@ -1,4 +1,4 @@
-"""Finds the equations that can never be used. Each equation starts with its condition, left side and right side.
+"""Finds the equations that can never be used.
 
 One is overruled if another has no condition, is tried first, and matches all that it matches: `hot(red) = true` by
 `hot(c) = false`. To avoid comparing all pairs, the earlier left sides are kept in a discrimination tree: a trie over
@@ -10,6 +10,7 @@ cimport cython
 
 from merc._core.base.guard cimport descend, poll, stack_floor
 from merc._core.sorts.lattice cimport INT, NAT, POS
+from merc._core.sorts.lowering cimport PackedEquation
 from merc._core.terms.pool cimport APPLICATION, BUILTIN, NUMBER, OPEN, TRUE, VALUE, VARIABLE, Pool, argument_at
 
 from merc._core.rewriting.priority import in_trial_order
@@ -28,11 +29,11 @@ def unbound_variables(Pool pool, list equations):
     return [(equation, unbound) for equation in equations if (unbound := unbound_in(pool, equation))]
 
 
-cdef list unbound_in(Pool pool, equation):
-    cdef int condition = equation[0], right = equation[2]
+cdef list unbound_in(Pool pool, PackedEquation equation):
+    cdef int condition = equation.condition, right = equation.right
     if not (pool.nodes[condition].flags | pool.nodes[right].flags) & OPEN:
         return []
-    matched = pool.free(equation[1])
+    matched = pool.free(equation.left)
     return [variable for variable in pool.free_in((condition, right)) if variable not in matched]
 
 
@@ -41,8 +42,9 @@ def overruled(Pool pool, list equations):
     cdef dict by_function = {}
     cdef int function
     cdef LeftSides earlier
+    cdef PackedEquation equation
     for equation in equations:
-        function = equation[1]
+        function = equation.left
         while pool.nodes[function].kind == APPLICATION:
             function = pool.nodes[function].head
         # Equations for a built-in function are laws that help a rewriter, and those may well overlap.
@@ -54,9 +56,9 @@ def overruled(Pool pool, list equations):
         if (len(own) <= MAX_PAIRWISE and not earlier.any_covers_another(own)) or is_table(pool, own):
             continue
         for equation in in_trial_order(pool, own):
-            if general := earlier.generalisation(equation[1]):
+            if general := earlier.generalisation(equation.left):
                 found.append((equation, *general))
-            elif equation[0] == TRUE and not unbound_in(pool, equation):
+            elif equation.condition == TRUE and not unbound_in(pool, equation):
                 earlier.add(equation)
             poll()
     return found
@@ -64,15 +66,16 @@ def overruled(Pool pool, list equations):
 
 cdef bint is_table(Pool pool, list equations) except -1:
     """Whether the left sides apply one function to different values. Such lists can be very long."""
-    cdef int left, position, function = pool.nodes[<int>equations[0][1]].head
+    cdef PackedEquation equation
+    cdef int left, position, function = pool.nodes[(<PackedEquation>equations[0]).left].head
     for equation in equations:
-        left = equation[1]
+        left = equation.left
         if pool.nodes[left].kind != APPLICATION or pool.nodes[left].head != function:
             return False
         for position in range(pool.nodes[left].arity):
             if not pool.nodes[argument_at(pool, left, position)].flags & VALUE:
                 return False
-    return len({equation[1] for equation in equations}) == len(equations)
+    return len({equation.left for equation in equations}) == len(equations)
 
 
 @cython.final
@@ -88,14 +91,15 @@ cdef class LeftSides:
         """Whether an equation could overrule another, in whatever order they are tried."""
         cdef int pattern, term
         cdef dict binding = {}
+        cdef PackedEquation general, equation
         for general in equations:
-            if general[0] != TRUE:
+            if general.condition != TRUE:
                 continue
-            pattern = general[1]
+            pattern = general.left
             for equation in equations:
                 if equation is general:
                     continue
-                term = equation[1]
+                term = equation.left
                 while self.pool.nodes[term].sort != self.pool.nodes[pattern].sort and self.is_application(term):
                     term = self.pool.nodes[term].head
                 binding.clear()
@@ -106,10 +110,10 @@ cdef class LeftSides:
     cdef inline bint is_application(self, int term) noexcept:
         return self.pool.nodes[term].kind == APPLICATION
 
-    cdef int add(self, equation) except -1:
+    cdef int add(self, PackedEquation equation) except -1:
         cdef Pool pool = self.pool
         cdef dict node = self.root
-        cdef list pending = [equation[1]]
+        cdef list pending = [equation.left]
         cdef int term
         while pending:
             edge = term = pending.pop()
@@ -140,7 +144,7 @@ cdef class LeftSides:
             if unread is None:
                 for equation in node.get(END, ()):
                     binding = {}
-                    if self.matches(equation[1], whole, binding):
+                    if self.matches(equation.left, whole, binding):
                         return equation, binding
                 continue
             term, unread = unread

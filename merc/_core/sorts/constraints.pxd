@@ -32,7 +32,6 @@ cdef struct Constraint:
     # The answer
     Sort sort       # its own, before it is widened to what its place expects
     Term symbol     # the chosen overload
-    Term term       # widened
 
 
 cdef inline bint has_overloads(Operation operation) noexcept nogil:

@@ -1,9 +1,12 @@
 from libc.stdint cimport int64_t
 
 from merc._core.base.guard cimport descend, stack_floor
-from merc._core.parsing.tree cimport NO_NODE, SyntaxNode, kind_at, text_at
-from merc._core.sorts.constraints cimport APPLY, BAG_OF, CALL, COMBINE, EQUATE, INSTANCE, KNOWN, LIST_OF, NAME, SET_OF
+from merc._core.parsing.tree cimport NO_NODE, Record, SyntaxNode, kind_at, text_at
+from merc._core.sorts.constraints cimport (
+    APPLY, BAG_OF, CALL, COMBINE, EQUATE, INSTANCE, KNOWN, LIST_OF, NAME, SET_OF, Term,
+)
 from merc._core.sorts.lattice cimport ANY, BOOL, FORMULA, NAT, POS, PROCESS
+from merc._core.sorts.lowering cimport PackedEquation
 from merc._core.terms.pool cimport TRUE, TUPLE, argument_at
 
 cdef enum:
@@ -136,20 +139,22 @@ cdef class Generator:
                 self.emit(equation.tree, equation.index, COMBINE, TUPLE, 2, self.conditional_equation)
             self.equation_places.push_back(self.solver.constraints.size() - 1)
 
-    def solved_equations(self, type equation_class, type span_class):
-        """For each equation, the named tuple of its condition, left side, right side and span."""
-        cdef int place, condition, sides
-        cdef SyntaxNode node
-        new = tuple.__new__
+    def solved_equations(self, type equation_class):
+        """The equations as instances of a subclass of PackedEquation."""
+        cdef int place
+        cdef Term sides
+        cdef Record* record
+        cdef PackedEquation equation
         equations = []
         for place in self.equation_places:
-            condition, sides = TRUE, self.solver.constraints[place].term
+            equation = PackedEquation.__new__(equation_class)
+            equation.condition, sides = TRUE, self.solver.terms[place]
             if self.solver.constraints[place].operation == COMBINE:
-                condition, sides = argument_at(self.pool, sides, 0), argument_at(self.pool, sides, 1)
-            node = self.solver.origins[place]
-            span = new(span_class, (node.start, node.end))
-            left, right = argument_at(self.pool, sides, 0), argument_at(self.pool, sides, 1)
-            equations.append(new(equation_class, (condition, left, right, span)))
+                equation.condition, sides = argument_at(self.pool, sides, 0), argument_at(self.pool, sides, 1)
+            equation.left, equation.right = argument_at(self.pool, sides, 0), argument_at(self.pool, sides, 1)
+            record = self.solver.origins.record_at(place)
+            equation.start, equation.end = record.start, record.end
+            equations.append(equation)
         return equations
 
     # Processes

@@ -6,6 +6,19 @@ from merc._core.sorts.lattice cimport ANY, NO_SORT, SET, is_numeric, kind_of
 from merc._core.terms.pool cimport BUILTIN, CONSTRUCTOR, FORM, LAMBDA, NO_TERM, NUMBER, TUPLE, VALUE, is_small
 
 
+cdef class PackedEquation:
+    def __init__(self, Term condition, Term left, Term right, span=None):
+        self.condition, self.left, self.right = condition, left, right
+        self.start, self.end = span or (-1, -1)
+
+    def __iter__(self):
+        return iter((self.condition, self.left, self.right, self.span))
+
+    def __getitem__(self, key):
+        """Only the terms."""
+        return (self.condition, self.left, self.right)[key]
+
+
 cdef Term lower(Pool pool, const Constraint* node, const Term* operands, Sort expected) except -1:
     cdef Term term = unwidened(pool, node, operands)
     if expected == NO_SORT or expected == ANY or expected == node.sort:

@@ -38,6 +38,7 @@ cdef class Solver:
     cdef Pool pool
     cdef Lattice sorts
     cdef vector[Constraint] constraints
+    cdef vector[Term] terms             # of each constraint, widened; empty unless all is solved without faults
     cdef readonly NodeList origins      # the node of each constraint; only kept for the caller
     cdef vector[vector[Term]] groups
     cdef vector[int] first_with_term    # for each term, a constraint or -1; filled by `find`
@@ -45,6 +46,7 @@ cdef class Solver:
     cdef vector[Inference] inferences   # parallel to `constraints`
     cdef vector[int] operands
     cdef vector[Candidate] candidates
+    cdef vector[int] known_candidates   # for each sort, the one candidate that its KNOWN constraints share, or NO_FIT
     cdef list faults
 
     # Append a constraint on the last `arity` ones that are nobody's operand yet. The caller appends its origin.
@@ -53,6 +55,7 @@ cdef class Solver:
 
     # Bottom-up. Each `infer` gives the constraint `index` its candidates.
     cdef int infer(self, int index) except -1
+    cdef int infer_known(self, int index, Sort sort) except -1
     cdef bint has_faulty_operand(self, int index) noexcept
     cdef bint might_fit(self, int index) except -1
     cdef int infer_overloads(self, int index) except -1

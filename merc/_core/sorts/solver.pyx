@@ -43,6 +43,18 @@ cdef enum:
     POLL_MASK = 0xFFFF
 
 
+ctypedef fused Element:
+    int
+    Candidate
+    Constraint
+    Inference
+
+
+cdef inline void release(vector[Element]& elements) noexcept:
+    elements.clear()
+    elements.shrink_to_fit()
+
+
 cdef inline int operand(Solver solver, int index, int position) noexcept:
     return solver.operands[solver.inferences[index].first_operand + position]
 
@@ -109,17 +121,18 @@ cdef class Solver:
         self.origins.append_node(origin)
 
     cdef int append(self, Operation operation, int payload, int arity, int detail) except -1:
-        self.constraints.push_back(Constraint(operation, payload, detail, arity, NO_SORT, NO_TERM, NO_TERM))
+        self.constraints.push_back(Constraint(operation, payload, detail, arity, NO_SORT, NO_TERM))
         return poll_now_and_then(self.constraints.size())
 
     def last(self):
-        return <int>self.constraints.size() - 1
+        return <int>self.origins.indices.size() - 1
 
     def solve(self):
         """The faults as (constraint, kind, sort). If there are none, every constraint has its term."""
         cdef int index, count = self.constraints.size()
         cdef bint all_are_typed = True
         self.faults = []
+        self.known_candidates.clear()
         self.link_operands()
         self.candidates.reserve(2 * <size_t>count)  # moving them would for a moment take twice the memory
         for index in range(count):
@@ -130,19 +143,14 @@ cdef class Solver:
             all_are_typed &= candidate_count(self, index) > 0
             poll_now_and_then(index)
         if all_are_typed and not self.faults:
-            self.candidates.clear()
-            self.candidates.shrink_to_fit()
             self.lower_all()
-            self.inferences.clear()
-            self.inferences.shrink_to_fit()
-            self.operands.clear()
-            self.operands.shrink_to_fit()
         return self.faults
 
     cdef int link_operands(self) except -1:
         cdef vector[int] unclaimed
         cdef size_t index, position, first
         self.inferences.clear()
+        self.operands.clear()
         self.inferences.reserve(self.constraints.size())
         self.operands.reserve(self.constraints.size())
         for index in range(self.constraints.size()):
@@ -155,39 +163,48 @@ cdef class Solver:
         return 0
 
     cdef int lower_all(self) except -1:
-        cdef vector[Term] terms
-        cdef Constraint* node
-        cdef int index, position
-        for index in range(<int>self.constraints.size()):
-            node = &self.constraints[index]
-            terms.clear()
-            for position in range(node.arity):
-                terms.push_back(self.constraints[operand(self, index, position)].term)
-            node.term = lower(self.pool, node, terms.data(), self.inferences[index].expected)
+        """The terms take much memory, so all that they do not need is given up first."""
+        cdef vector[Sort] expected
+        cdef vector[Term] unclaimed
+        cdef size_t index, first
+        release(self.candidates)
+        release(self.operands)
+        expected.reserve(self.inferences.size())
+        for index in range(self.inferences.size()):
+            expected.push_back(self.inferences[index].expected)
+        release(self.inferences)
+        self.terms.clear()
+        self.terms.reserve(self.constraints.size())
+        for index in range(self.constraints.size()):
+            first = unclaimed.size() - self.constraints[index].arity
+            self.terms.push_back(lower(self.pool, &self.constraints[index], unclaimed.data() + first, expected[index]))
+            unclaimed.resize(first)
+            unclaimed.push_back(self.terms.back())
             poll_now_and_then(index)
         return 0
+
+    def forget_constraints(self):
+        """Keep only the terms and the origins."""
+        release(self.constraints)
 
     # The answers
 
     def term(self, int index):
-        return self.constraints[index].term
+        return self.terms[index] if 0 <= index < <int>self.terms.size() else NO_TERM
 
     def find(self, Term term):
         """The first constraint that was lowered to `term`, or -1."""
         cdef int index
-        cdef Term lowered
         if self.first_with_term.empty():
-            for index in reversed(range(<int>self.constraints.size())):
-                lowered = self.constraints[index].term
-                if lowered >= <int>self.first_with_term.size():
-                    self.first_with_term.resize(lowered + 1, -1)
-                if lowered != NO_TERM:
-                    self.first_with_term[lowered] = index
+            for index in reversed(range(<int>self.terms.size())):
+                if self.terms[index] >= <int>self.first_with_term.size():
+                    self.first_with_term.resize(self.terms[index] + 1, -1)
+                self.first_with_term[self.terms[index]] = index
         return self.first_with_term[term] if 0 <= term < <int>self.first_with_term.size() else -1
 
     def describe(self, int index):
         """A constraint's operation, payload, detail, sort and chosen symbol."""
-        cdef Constraint* node = &self.constraints[index]
+        cdef Constraint* node = &self.constraints.at(index)
         return <int>node.operation, node.payload, node.detail, node.sort, node.symbol
 
     def members(self, Group group):
@@ -218,7 +235,7 @@ cdef class Solver:
         self.inferences[index].first_candidate = self.candidates.size()
         # These have their sort whatever their operands are.
         if operation == KNOWN:
-            return self.add_candidate(index, new_candidate(self.pool.nodes[node.payload].sort))
+            return self.infer_known(index, self.pool.nodes[node.payload].sort)
         if operation == COMBINE and kind_of(self.sorts, node.detail) == FUNCTION:
             return self.add_candidate(index, new_candidate(result_of(self.sorts, node.detail)))
         if operation == COMBINE:
@@ -249,6 +266,17 @@ cdef class Solver:
             self.infer_from_body(index)
         if candidate_count(self, index) == 0:
             self.faults.append((index, NO_CANDIDATE, NO_SORT))
+        return 0
+
+    cdef int infer_known(self, int index, Sort sort) except -1:
+        """Most constraints are variables and numbers, so those of one sort share their candidate."""
+        if sort >= <int>self.known_candidates.size():
+            self.known_candidates.resize(sort + 1, NO_FIT)
+        if self.known_candidates[sort] == NO_FIT:
+            self.known_candidates[sort] = self.candidates.size()
+            self.candidates.push_back(new_candidate(sort))
+        self.inferences[index].first_candidate = self.known_candidates[sort]
+        self.inferences[index].candidate_count = 1
         return 0
 
     cdef bint has_faulty_operand(self, int index) noexcept:
