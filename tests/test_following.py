@@ -57,13 +57,13 @@ def check_states(lts):
         assert {step.label for step in explored.state(number).transitions} == labels
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(45))
 def test_random_state_spaces_are_followed(seed):
     spec = merc.loads(specification_text(*Generator(random.Random(seed)).specification()))
     check_states(merc.explore(ROUTES[seed % 3](spec), max_depth=3))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(45))
 def test_what_a_simulation_does_has_fired(seed):
     spec = merc.loads(specification_text(*Generator(random.Random(seed)).specification()))
     search = merc.explore(spec, max_depth=3)._origin

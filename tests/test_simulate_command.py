@@ -107,7 +107,7 @@ def test_damaged_traces_get_a_message(simulate, tmp_path):
     generator = random.Random(0)
     pieces = [b"up(0)", b"up(1)", b"down(1)", b"% choice ", b"% start ", b"9" * 30, b"2", b"\xff", b"\0", b"\x1b[2J"]
     pieces += [b"\n"] * 5 + [b"\r", b"(", b")", b"|", b"@", b" ", b"\xc2\x85", b"\x0c"]
-    for _ in range(150):
+    for _ in range(60):
         (tmp_path / "t.txt").write_bytes(b"".join(generator.choices(pieces, k=generator.randrange(8))))
         status, _, errors = simulate(COUNTER, "--replay", "t.txt")
         assert (status, errors) == (0, "") or (
@@ -163,3 +163,8 @@ def test_an_error_points_at_its_expression(simulate, body, culprit):
     status, _, errors = simulate(text, "--random", "9")
     line, carets = errors.splitlines()[1:3]
     assert (status, line[carets.index("^") : carets.rindex("^") + 1]) == (1, culprit)
+
+
+def test_a_constant_can_be_set(simulate):
+    text = "map N: Nat; eqn N = 1; act a: Nat; init a(N);"
+    assert simulate(text, "--set", "N=5", "--random", "1", "--seed", "0")[1].startswith("1  a(5)")

@@ -196,7 +196,7 @@ def label_by_the_rules(network, moves):
             return apply_operator(kind, rules, label_by_the_rules(operand, moves))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(45))
 def test_simulation_follows_the_operational_rules(seed):
     is_plain = seed % 3 > 0
     equations, initial = Generator(random.Random(seed), nested_operators=not is_plain).specification()

@@ -7,8 +7,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from random import randrange
+from typing import TYPE_CHECKING
 
 from merc.api.simulation import new_simulator
+from merc.api.specification import Specification, loads
 from merc.cli.console import check_output
 from merc.cli.constants import add_constants
 from merc.cli.options import add_rewrites, at_least
@@ -17,6 +19,9 @@ from merc.cli.subjects import load_model
 from merc.simulation import rendering
 from merc.simulation.walk import Walk
 from merc.support.limits import guarded
+
+if TYPE_CHECKING:
+    from merc.api.network import Network
 
 MAX_DRAWN_SEED = 1_000_000  # short enough to type again
 
@@ -45,7 +50,7 @@ def run(options: Namespace) -> int:
         print('merc simulate needs prompt_toolkit. In a clone of merc, run: pip install ".[simulate]"', file=sys.stderr)
         return 1
     check_output(options.save, [options.input])
-    model = load_model(options.input)
+    model = _load(options)
     simulator = new_simulator(model, options.max_rewrites)
     seed = randrange(MAX_DRAWN_SEED) if options.seed is None else options.seed
     session = Session(guarded(lambda: Walk(simulator, seed), simulator.source), model, options.input)
@@ -61,6 +66,15 @@ def run(options: Namespace) -> int:
     if options.save:
         session.write_trace(options.save)
     return status
+
+
+def _load(options: Namespace) -> Specification | Network:
+    model = load_model(options.input)
+    if options.constants and isinstance(model, Specification):
+        return loads(model.text, name=model.name, constants=options.constants)
+    if options.constants:
+        options.usage_error("--set needs a specification")
+    return model
 
 
 def _run(session: Session, options: Namespace, seed: int) -> None:

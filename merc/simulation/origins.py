@@ -23,7 +23,7 @@ class Origins:
         np.minimum.at(self._first, lts.target, np.arange(lts.transitions))
         for number, weights in enumerate(search.distributions):
             np.minimum.at(self._first, [state for state, _ in weights], self._first[-1 - number])
-        initial = lts.initial
+        initial = search.moves(-1)[0].target
         self._initial = {initial} if initial >= 0 else {state for state, _ in search.distributions[-1 - initial]}
         self._arrivals: dict[int, Step] = {}
 
