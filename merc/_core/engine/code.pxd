@@ -20,6 +20,7 @@ cdef enum Opcode:
     OP_JUMP_UNLESS_SAME   # a has the normal form b
     OP_JUMP_UNLESS_FITS   # a is a number of the sort `detail`
     OP_MATCH              # jump unless a applies `detail`; put `count` fields from number b on in the slots from result
+    OP_FIELD              # the same for one field
     OP_SWITCH             # go on in the routine that `routine.cases` has for a
     OP_NEXT               # result = the first of the list in the slot a, which advances, skipping numbers that are
                           # not of the sort `detail`; jump at the end, `otherwise` if it is stuck or the slot b reaches 0

@@ -17,6 +17,7 @@ from merc._core.rewriting.rules cimport Split
 cdef class Compiler(Expressions):
     cdef int inlining_budget  # for the call that is being inlined, with those inside it
     cdef list inlining        # those calls, as (function, constants)
+    cdef set unused           # the variables of the left side that is being matched that need no value
 
     cdef list parameters(self, Recipe recipe)
     cdef int compile_term(self, Recipe recipe) except -1
@@ -25,7 +26,9 @@ cdef class Compiler(Expressions):
     cdef int compile_function(self, Routine* routine, Recipe recipe) except -1
     cdef int switch(self, Routine* routine, Recipe recipe, list rules, Split split, Operand operand) except -1
     cdef bint try_rules(self, list rules, list operands, object modes, bint is_curried, Exit exit) except -1
-    cdef bint match_left(self, Term left, list operands, object modes, bint is_curried, Scope scope, list failures) except -1
+    cdef bint match_left(
+        self, tuple rule, list operands, object modes, bint is_curried, Scope scope, list failures
+    ) except -1
     cdef bint match(self, Term pattern, Operand operand, Scope scope, list failures) except -1
     cdef bint match_number(self, Term pattern, Operand operand, Scope scope, list failures) except -1
     cdef list take_apart(self, Operand operand, int symbol, int first, int count, list failures)

@@ -5,7 +5,7 @@ from libc.stdlib cimport calloc
 from merc._core.base.guard cimport descend
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
-    OP_CONNECT, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_MATCH,
+    OP_CONNECT, OP_FIELD, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_MATCH,
     OP_MOVE, OP_NEXT, OP_RETURN, OP_SWITCH, Case, Instruction, first_place, is_slot, slot_in, slot_operand, symbol_key,
 )
 from merc._core.engine.expressions cimport DELIVERED
@@ -16,15 +16,16 @@ from merc._core.engine.values cimport (
 )
 from merc._core.rewriting.arithmetic cimport AND, CAST, OR, PRED, SUCC, operation_of
 from merc._core.rewriting.rules cimport best_split
-from merc._core.sorts.lattice cimport REAL
+from merc._core.sorts.lattice cimport REAL, is_numeric
 from merc._core.terms.pool cimport (
-    APPLICATION, BINDER, BUILTIN, EXISTS, FORALL, FORM, LAMBDA, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, Pool,
+    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, EXISTS, FORALL, FORM, LAMBDA, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, Pool,
     argument_at, head_of,
 )
 
 cdef enum:
     MAX_INLINED = 3       # equations, once the constants have ruled the others out
     MAX_INLINED_SIZE = 16  # nodes of each right side
+    MAX_WRAPPER_SIZE = 64  # or of one that does not call its own function, and gets constants
     INLINING_BUDGET = 48  # calls
     MAX_COPIES = 256      # of a loop's body, with a constant for the variable in each
 
@@ -125,7 +126,7 @@ cdef class Compiler(Expressions):
         cdef Scope scope
         for condition, left, right in rules:
             mark, scope, failures = self.mark(), Scope(), []
-            if not self.match_left(left, operands, modes, is_curried, scope, failures):
+            if not self.match_left((condition, left, right), operands, modes, is_curried, scope, failures):
                 self.roll_back(mark)
             elif not self.require(condition, scope, failures):
                 self.roll_back(mark)
@@ -140,9 +141,10 @@ cdef class Compiler(Expressions):
     # Each of the following writes a test that jumps from an address in `failures`, and says whether it can pass.
 
     cdef bint match_left(
-        self, Term left, list operands, object modes, bint is_curried, Scope scope, list failures
+        self, tuple rule, list operands, object modes, bint is_curried, Scope scope, list failures
     ) except -1:
-        cdef Term pattern
+        cdef Term pattern, left = rule[1]
+        self.unused = unused_variables(self.pool, rule)
         patterns = self.pool.arguments(left)
         if is_curried:
             patterns = (self.pool.head(left), *patterns)
@@ -182,7 +184,12 @@ cdef class Compiler(Expressions):
             head, first = CURRIED, 1
         else:
             return False
-        patterns = pool.arguments(pattern)
+        patterns = list(pool.arguments(pattern))
+        while patterns and patterns[len(patterns) - 1] in self.unused:
+            patterns.pop()
+        while patterns and patterns[0] in self.unused:
+            del patterns[0]
+            first += 1
         parts = self.take_apart(operand, head, first, len(patterns), failures)
         if parts is None:
             return False
@@ -210,7 +217,7 @@ cdef class Compiler(Expressions):
             if not is_node(operand) or node_of(self.translator, operand).symbol != symbol:
                 return None
             return [field(self.translator, operand, i) for i in range(first, first + count)]
-        instruction = self.emit(OP_MATCH, operand, first)
+        instruction = self.emit(OP_FIELD if count == 1 else OP_MATCH, operand, first)
         instruction.detail, instruction.count, instruction.result = symbol, count, self.new_slots(count)
         failures.append(last(self))
         return [slot_operand(i) for i in range(self.top - count, self.top)]
@@ -259,7 +266,7 @@ cdef class Compiler(Expressions):
             if exit is None and rules:
                 # Without a test to pass, the right side stands for the call, and a constant stays one.
                 mark, scope, failures = self.mark(), Scope(), []
-                if self.match_left(rules[0][1], operands, modes, False, scope, failures) and not failures:
+                if self.match_left(rules[0], operands, modes, False, scope, failures) and not failures:
                     return self.value(rules[0][2], scope)
                 self.roll_back(mark)
             if exit is None:
@@ -282,7 +289,7 @@ cdef class Compiler(Expressions):
         cdef Mark mark
         cdef Scope scope
         cdef Operand holds
-        cdef list rules = []
+        cdef list rules = [], laws = []
         cdef bint specialises = self.is_hot and not all([is_slot(operand) for operand in operands])
         if pool.nodes[symbol].flags & BUILTIN and pool.name(symbol) not in ("head", "tail", "@toSet", "@toBag"):
             return None
@@ -291,13 +298,23 @@ cdef class Compiler(Expressions):
             return None
         for condition, left, right in equations:
             mark, scope, failures, holds = self.mark(), Scope(), [], FALSE_VALUE
-            if self.match_left(left, operands, modes, False, scope, failures):
+            if self.match_left((condition, left, right), operands, modes, False, scope, failures):
                 holds = DELIVERED if self.has_call(condition) else self.value(condition, scope)
             self.roll_back(mark)
             if holds == FALSE_VALUE:
                 continue
-            if holds != TRUE_VALUE or len(rules) == MAX_INLINED or pool.size(right) > MAX_INLINED_SIZE:
+            if positions := stuck_positions(pool, left):
+                laws.append(positions)
+                continue
+            # A law is left to the call that follows, so a later rule must not take a term that it would have.
+            built = {i for i, pattern in enumerate(pool.arguments(left)) if pool.flags(pool.head(pattern)) & CONSTRUCTOR}
+            if any([built.isdisjoint(law) for law in laws]):
+                return rules or None
+            if holds != TRUE_VALUE or len(rules) == MAX_INLINED:
                 return None
+            if pool.size(right) > MAX_INLINED_SIZE:
+                if not specialises or pool.size(right) > MAX_WRAPPER_SIZE or symbol in pool.leaves([right]):
+                    return None
             if not specialises and self.has_call(right):
                 return None
             rules.append((TRUE, left, right))
@@ -401,6 +418,35 @@ cdef class Compiler(Expressions):
         connect = self.emit(OP_CONNECT, search.found, whole)
         connect.operation, connect.result = OR, slot_in(search.found)
         return 0
+
+
+cdef set unused_variables(Pool pool, tuple rule):
+    """Those that stand once in the left side, and nowhere else."""
+    condition, left, right = rule
+    cdef set seen = set(), unused = set()
+    cdef list pending = [left]
+    cdef Term term
+    while pending:
+        term = pending.pop()
+        if term in seen:
+            unused.difference_update(pool.free(term))
+        elif pool.nodes[term].flags & OPEN:
+            seen.add(term)
+            if pool.nodes[term].kind == VARIABLE:
+                unused.add(term)
+            else:
+                pending += (pool.head(term), *pool.arguments(term))
+    return unused.difference(pool.free(condition), pool.free(right))
+
+
+cdef set stuck_positions(Pool pool, Term left):
+    """The arguments at which an equation matches only a stuck term, as a law such as `f(if(c, x, y)) = ...` does."""
+    return {
+        position
+        for position, pattern in enumerate(pool.arguments(left))
+        if pool.kind(pattern) == APPLICATION and not pool.flags(pool.head(pattern)) & CONSTRUCTOR
+        and not is_numeric(pool.sort(pattern))
+    }
 
 
 cdef Routine* narrowed(Compiler self, Recipe recipe, list rules, list numbers, set positions) except NULL:

@@ -284,6 +284,8 @@ cdef class Evaluator(Primitives):
                 pc += pc.jump if read(slots, pc.a) == pc.b else 1
             elif pc.opcode == OP_JUMP_UNLESS:
                 pc += pc.jump if read(slots, pc.a) != pc.b else 1
+            elif pc.opcode == OP_FIELD:
+                pc = take_fields(self, pc, slots)
             elif pc.opcode == OP_MATCH:
                 a = slots[slot_in(pc.a)]
                 node = node_of(self, a) if is_node(a) else NULL
@@ -636,6 +638,27 @@ cdef inline Routine* chosen(const Routine* routine, uint32_t key) noexcept nogil
             return routine.cases[place].routine
         place = (place + 1) & routine.case_mask
     return routine.other_case
+
+
+cdef inline const Instruction* take_fields(Evaluator self, const Instruction* pc, Value* slots) noexcept nogil:
+    """OP_FIELD, and what follows it if that is more of them, and a move: the usual code for a look-up in a table."""
+    cdef Value value = slots[slot_in(pc.a)]
+    cdef Node* node
+    while True:
+        if not is_node(value):
+            return pc + pc.jump
+        node = node_of(self, value)
+        if node.symbol != pc.detail:
+            return pc + pc.jump
+        value = slots[pc.result] = fields(node)[pc.b]
+        pc += 1
+        if pc.a != slot_operand(pc[-1].result):
+            return pc
+        if pc.opcode == OP_MOVE:
+            slots[pc.result] = value
+            return pc + pc.jump
+        if pc.opcode != OP_FIELD:
+            return pc
 
 
 cdef inline const Instruction* advance(Evaluator self, const Instruction* pc, Value* slots) except NULL nogil:
