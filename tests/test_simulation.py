@@ -217,3 +217,14 @@ def test_simulation_follows_the_operational_rules(seed):
         return [(step.label, step.target) for step in state.transitions]
 
     assert unfolding(start(text), successors, 3) == expected_behaviour(equations, initial, 3)
+
+
+@pytest.mark.parametrize("rest", [". P(true)", "@ 1 . dist y: Bool[1 / 2] . P(y)"])
+def test_the_places_in_a_long_binary_lps(rest, tmp_path):
+    names = [f"a{number}" for number in range(201)]
+    body = " + ".join(f"{name}(x) {rest}" for name in names)
+    text = f"act {', '.join(names)}: Bool; proc P(x: Bool) = {body}; init P(false);"
+    merc.linearise(merc.loads(text)).write(tmp_path / "m.lps")
+    lps = merc.load(tmp_path / "m.lps")
+    found = {step.label.name: lps.text[slice(*step.moves[0].span)] for step in merc.simulate(lps).transitions}
+    assert found == {name: f"{name}(x)" for name in names}

@@ -34,9 +34,9 @@ class Frame:
         self.caller: Frame | None = cursor.caller  # the nearest frame below that belongs to another call
         self.depth: int = cursor.caller.depth + 1 if cursor.caller else 0  # the number of callers
 
-    def cursor(self) -> Cursor:
+    def cursor(self, draws: tuple[Route, ...] | None = None) -> Cursor:
         environment = dict(zip(self.site.scope, self.values))
-        return Cursor(self.site, environment, self.operators, self.below, self.caller, self.draws)
+        return Cursor(self.site, environment, self.operators, self.below, self.caller, draws or self.draws)
 
 
 class Cursor(NamedTuple):
@@ -87,7 +87,7 @@ class Interpreter:
         below = self._take(frame.cursor(), list(reversed(route)), done)
         if below is None:
             return done, None
-        return done, self._frame(self._settled(below.cursor()._replace(draws=draws)))
+        return done, self._frame(self._settled(below.cursor(draws)))
 
     def _take(self, cursor: Cursor, turns: list[Turn], done: list[Done]) -> Frame | None:
         """Go to the actions, and return what is left. The next turn is the last of `turns`."""
@@ -111,7 +111,7 @@ class Interpreter:
         while True:
             term = cursor.site.term
             tag = pool.tag(term)
-            if sites.calls.is_call(term):
+            if (tag < 0 or tag == forms.ASSIGNMENT_CALL) and sites.calls.is_call(term):
                 cursor = self.entered(cursor)
             elif tag == forms.SEQUENCE:
                 cursor = self.first_half(cursor)
@@ -141,7 +141,9 @@ class Interpreter:
             return cursor._replace(site=first, below=None, caller=None)
         if not can_terminate(rest.term):
             cursor = cursor._replace(below=None, caller=None)
-        return cursor._replace(site=first, below=self._frame(cursor._replace(site=rest, draws=())))
+        _, environment, operators, below, caller, draws = cursor
+        below = self._frame(Cursor(rest, environment, operators, below, caller))
+        return Cursor(first, environment, operators, below, caller, draws)
 
     def branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[int, ...] | None:
         """None if the condition is false and has no other branch, or if it has no value."""
@@ -154,12 +156,13 @@ class Interpreter:
 
     def turned(self, cursor: Cursor, choice: int | tuple[int, ...]) -> Cursor:
         term, parts = cursor.site.term, self.sites.parts(cursor.site)
-        draws = tuple([route for route in cursor.draws if dict(route).get(term, choice) == choice])
+        _, environment, operators, below, caller, draws = cursor
+        draws = draws and tuple([route for route in draws if dict(route).get(term, choice) == choice])
         if isinstance(choice, int):
-            return cursor._replace(site=parts[choice], draws=draws)
+            return Cursor(parts[choice], environment, operators, below, caller, draws)
         bound = {variable: self._value(value, {}) for variable, value in zip(self.pool.arguments(term), choice)}
-        draws = tuple([route for route in draws if route[-1][0] != term])
-        return cursor._replace(site=parts[0], environment=cursor.environment | bound, draws=draws)
+        draws = draws and tuple([route for route in draws if route[-1][0] != term])
+        return Cursor(parts[0], environment | bound, operators, below, caller, draws)
 
     def _frame(self, cursor: Cursor) -> Frame:
         values = tuple([cursor.environment.get(variable, variable) for variable in cursor.site.scope])

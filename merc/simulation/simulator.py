@@ -198,7 +198,8 @@ class Simulator:
 
     def _matches(self, number: int, values: Values) -> bool:
         own = self._stepper.values(number)
-        return all(self._stepper.is_same_value(values[theirs], own[ours]) for theirs, ours in self._shared)
+        pairs = ((values[theirs], own[ours]) for theirs, ours in self._shared)
+        return all(a == b or self._stepper.is_same_value(a, b) for a, b in pairs)
 
     # From the engine's states to the source's
 

@@ -51,6 +51,7 @@ class Sites:
         self.calls = Calls(self.context)
         self._frames = Frames(self.context, self.calls, timed=False)
         self._bodies: dict[int, Site] = {}
+        self._operands: dict[Site, Sequence[Node]] = {}
         leaves = Structure(self.context, self.calls).leaves
         self.leaves = leaves if recipe.component is None else [leaves[recipe.component]]
         self.roots = [self._root(leaf) for leaf in self.leaves]  # where each component starts
@@ -150,8 +151,19 @@ class Sites:
             site = site.parent
         node = site.node or self._right_sides[site.equation]
         for part in reversed(way_up):
-            node = part.node = node.children[part.position]
+            if site not in self._operands:
+                self._operands[site] = self._operand_nodes(site, node)
+            node = part.node = self._operands[site][part.position]
+            site = part
         return node
+
+    def _operand_nodes(self, site: Site, node: Node) -> Sequence[Node]:
+        """The text of a binary LPS has a long choice in bracketed groups, where its term has none."""
+        nodes: Sequence[Node] = node.children
+        count = len(self.pool.arguments(site.term)) if node.kind == "choice" else 0
+        while len(nodes) < count and nodes[0].kind == "choice":
+            nodes = [part for group in nodes for part in (group.children if group.kind == "choice" else [group])]
+        return nodes
 
     @cached_property
     def _right_sides(self) -> dict[int, Node]:

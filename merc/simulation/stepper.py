@@ -55,7 +55,7 @@ class Stepper:
 
     def is_same_value(self, a: int, b: int) -> bool:
         """Two searches may name the variables of a lambda differently."""
-        return a == b or (not self._pool.is_value(a) and self._order.anonymous(a) == self._order.anonymous(b))
+        return a == b if self._pool.is_value(a) else self._order.anonymous(a) == self._order.anonymous(b)
 
     def is_same_label(self, label: int, other: MultiAction) -> bool:
         own = self.multi_action(label)
