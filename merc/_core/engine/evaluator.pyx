@@ -652,7 +652,7 @@ cdef inline const Instruction* take_fields(Evaluator self, const Instruction* pc
             return pc + pc.jump
         value = slots[pc.result] = fields(node)[pc.b]
         pc += 1
-        if pc.a != slot_operand(pc[-1].result):
+        if pc.a != slot_operand((pc - 1).result):
             return pc
         if pc.opcode == OP_MOVE:
             slots[pc.result] = value
