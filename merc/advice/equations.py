@@ -30,7 +30,10 @@ def equation_warnings(checked: Checked) -> Iterator[Diagnostic]:
 def _replaced_comparisons(model: Model) -> Iterator[Diagnostic]:
     for (sort, operator), equation in redefined_comparisons(model.data).items():
         name = model.pool.sorts.name(sort)
-        notes = [f"your equations must cover every pair of `{name}` that is compared; or give the relation a new name"]
+        notes = [
+            f"the generated `{operator}` is only used where none of your equations applies",
+            "to keep the two apart, declare a function of your own under `map`",
+        ]
         yield diagnose("comparison-replaced", model.source, equation.span, notes, operator=operator, sort=name)
 
 

@@ -12,6 +12,7 @@ from merc.alphabets.labels import Labels, Summary
 from merc.check.checker import Checked
 from merc.check.report import in_source_order
 from merc.diagnostics.errors import Diagnostic, diagnose, listed
+from merc.model.processes import Processes
 from merc.syntax.tree import Node
 
 _NEXT_OPERATOR = r"(?:\s|%[^\r\n]*)*+(=>|&&|\|\||==|!=|<=|>=|\+)"
@@ -23,8 +24,9 @@ def find_warnings(checked: Checked) -> list[Diagnostic]:
         from merc.advice.equations import equation_warnings  # a small model starts sooner without it
 
         found += equation_warnings(checked)
-    if checked.kind == "process" and checked.model.operators and checked.model.initial != NO_TERM:
-        found += _Wiring(checked).warnings()
+    model = checked.model
+    if checked.kind == "process" and isinstance(model, Processes) and model.operators and model.initial != NO_TERM:
+        found += _Wiring(checked, model).warnings()
     return in_source_order(found)
 
 
@@ -68,9 +70,9 @@ def _hiding_variables(checked: Checked) -> Iterator[Diagnostic]:
 class _Wiring:
     """Finds actions and rules that the operators leave idle. Only names are followed, which takes linear time."""
 
-    def __init__(self, checked: Checked) -> None:
+    def __init__(self, checked: Checked, model: Processes) -> None:
         self.checked = checked
-        self.model = checked.model
+        self.model = model
         self.labels = Labels(self.model.pool, self.model.actions, limit=0)
         self.alphabets = Alphabets(self.model, self.labels)
         self.alphabets.of(self.model.initial)

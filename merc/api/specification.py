@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
-from merc.check.checker import Checked, check_specification
+from merc.check.checker import Checked, CheckedProcesses, check_specification
 from merc.diagnostics.errors import Diagnostic, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
@@ -243,7 +243,7 @@ def parse(text: str) -> Node:
     return guarded(lambda: parser.parse(source, "formula_file"), source)
 
 
-def process_model(specification: Specification) -> Checked:
+def process_model(specification: Specification) -> CheckedProcesses:
     if not isinstance(specification, Specification):
         raise TypeError(f"expected a specification from merc.load or merc.loads, not {type(specification).__name__}")
     if specification.kind != "process":
@@ -251,4 +251,4 @@ def process_model(specification: Specification) -> Checked:
         raise TypeCheckError.at(
             "wrong-kind", specification._source, None, found=found, wanted="a process specification"
         )
-    return specification._checked
+    return cast("CheckedProcesses", specification._checked)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from merc._core.sorts.lattice import PROCESS
-from merc._core.terms.pool import BINDER, CONSTRUCTOR, NO_TERM
+from merc._core.terms.pool import BINDER, CONSTRUCTOR, FORM, NO_TERM
 from merc.api.terms import Symbol, Term, Terms
 from merc.formats.lps_text import equations_text, section, typed_names
 from merc.model import forms
-from merc.model.processes import Processes
+from merc.model.processes import Model, Processes
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
 from merc.support.limits import guarded
@@ -25,14 +25,14 @@ class Equation(NamedTuple):
     right: Term
 
 
-def _terms_in_processes(model: Processes) -> Iterator[int]:
+def _terms_in_processes(model: Model) -> Iterator[int]:
     """Their parts, without the numbers that stand for operators, which are no data."""
     pending = [term for parameters, body in model.definitions.values() for term in (*parameters, body)]
     pending += [] if model.initial == NO_TERM else [model.initial]
     seen = set(pending)
     for term in pending:
         kind, tag, operands = model.pool.parts(term)
-        if kind < BINDER or model.pool.sort(term) != PROCESS:
+        if kind not in (BINDER, FORM) or model.pool.sort(term) != PROCESS:
             yield term
             continue
         for operand in operands[1:] if tag == forms.OPERATOR else operands:
@@ -44,9 +44,10 @@ def _terms_in_processes(model: Processes) -> Iterator[int]:
 class SystemSpecification:
     """What merc adds to a specification's data. Making it runs both stages of checking on every equation."""
 
-    def __init__(self, model: Processes) -> None:
+    def __init__(self, model: Model) -> None:
         data = model.data
-        terms = [*model.actions, *model.globals, *(symbol for symbols in data.functions.values() for symbol in symbols)]
+        actions = model.actions if isinstance(model, Processes) else []
+        terms = [*actions, *model.globals, *(symbol for symbols in data.functions.values() for symbol in symbols)]
         terms += [term for equation in data.equations for term in equation[:3]]
         terms += _terms_in_processes(model)
         self._terms = Terms(data, model.source)

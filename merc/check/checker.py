@@ -17,7 +17,7 @@ from merc.check.structure import check_structure, detect_kind
 from merc.diagnostics.errors import Diagnostic, ParseError, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.model.data import GENERATED_COMPARISONS, Data, redefined_comparisons
-from merc.model.processes import Definition, Places, Processes
+from merc.model.processes import Definition, Model, Places, Processes
 from merc.syntax.parser import parse_leniently
 from merc.syntax.tree import Node
 
@@ -27,7 +27,7 @@ class Checked(NamedTuple):
 
     kind: str
     tree: Node
-    model: Processes
+    model: Model
     walk: ProcessWalk
     syntax_errors: list[Diagnostic]
 
@@ -39,6 +39,12 @@ class Checked(NamedTuple):
         if errors := self.errors:
             raise (ParseError if self.syntax_errors else TypeCheckError)(errors)
         return self
+
+
+class CheckedProcesses(Checked):
+    """Only a name for type annotations: the outcome for a process specification."""
+
+    model: Processes
 
 
 def check_specification(source: Source, kind: str | None = None) -> Checked:
@@ -58,7 +64,7 @@ def check_specification(source: Source, kind: str | None = None) -> Checked:
 
 
 def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagnostic], unfree: set[str]) -> Checked:
-    model = Processes(Data(Pool()), source)
+    model = (Processes if kind == "process" else Model)(Data(Pool()), source)
     report = Report(source)
     signature = Signature(model.data, report)
     signature.redefined |= unfree
@@ -86,12 +92,13 @@ def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagn
             model.definitions[symbol] = Definition(variables, walk.solver.term(body))
         model.initial = walk.solver.term(initial[0]) if initial else NO_TERM
         model.data.equations = walk.lowered_equations()
-        model.operators = list(walk.operators)
         model.locate = Places(walk.solver)
+        if isinstance(model, Processes):
+            model.operators = list(walk.operators)
     return Checked(kind, tree, model, walk, syntax_errors)
 
 
-def declare(sections: Sequence[Node], signature: Signature, model: Processes) -> dict[str, list[Node]]:
+def declare(sections: Sequence[Node], signature: Signature, model: Model) -> dict[str, list[Node]]:
     """Declare the sorts, functions and actions. Returns the sound declarations by keyword, but for those of `eqn`."""
     declarations: dict[str, list[Node]] = defaultdict(list)
     for section in sections:
@@ -107,7 +114,9 @@ def declare(sections: Sequence[Node], signature: Signature, model: Processes) ->
     signature.declare_structs()
     for keyword in ("cons", "map"):
         signature.declare_functions(keyword, declarations[keyword])
-    model.actions += signature.declare_actions(declarations["act"])
+    actions = signature.declare_actions(declarations["act"])
+    if isinstance(model, Processes):
+        model.actions += actions
     return declarations
 
 

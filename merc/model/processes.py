@@ -1,4 +1,4 @@
-"""A checked process specification."""
+"""What checking makes of a text. A process specification is `Processes`; a PBES, PRES or data is a plain `Model`."""
 
 from __future__ import annotations
 
@@ -49,12 +49,14 @@ class Places:
 
 
 class Model:
-    """What every kind of checked text has: data and global variables, and a source that terms can be traced to."""
+    """What every kind of checked text has: data, and a source that terms can be traced to."""
 
     def __init__(self, data: Data, source: Source) -> None:
         self.data = data
         self.source = source
         self.globals: list[int] = []
+        self.definitions: dict[int, Definition] = {}  # of processes or propositional variables, in the text's order
+        self.initial = NO_TERM  # the process, propositional variable or formula that the text is about
         self.locate: Callable[[int], Span | None] = _NOWHERE.get
 
     @property
@@ -63,14 +65,12 @@ class Model:
 
 
 class Processes(Model):
-    """Actions, process equations and the initial process."""
+    """A process specification. It alone has actions, and operators on them."""
 
     def __init__(self, data: Data, source: Source) -> None:
         super().__init__(data, source)
         self.actions: list[int] = []
-        self.definitions: dict[int, Definition] = {}
         self.operators: list[Operator] = []
-        self.initial = NO_TERM
 
     def process_name(self, symbol: int) -> str:
         # Equations that differ only in their parameters' names get a suffix.
