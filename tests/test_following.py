@@ -38,10 +38,12 @@ def test_the_path_is_the_one_that_was_found_among_those_with_its_labels(route):
 @pytest.mark.parametrize(
     "rest",
     [
-        "P(n: Nat) = (n < 3) -> a(n) . dist b: Bool[1 / 2] . P(if(b, n, n + 1)); init dist c: Bool[1 / 2] . P(if(c, 0, 1));",
+        "P(n: Nat) = (n < 3) -> a(n) . dist b: Bool[1 / 2] . P(if(b, n, n + 1));"
+        "init dist c: Bool[1 / 2] . P(if(c, 0, 1));",
         "P(n: Nat) = (n < 3) -> a(n) @ (n + 1) . P(n + 1); init P(0) || P(1);",
         "P(n: Nat) = (n < 3) -> a(n) . P(n + 1) . a(n) <> a(9); init P(0) || P(2);",
-        "P(f: Nat -> Nat, s: Set(Nat)) = (f(0) < 2) -> a(f(0)) . P(f[0 -> f(0) + 1], s + {f(0)}); init P(lambda n: Nat . n, {});",
+        "P(f: Nat -> Nat, s: Set(Nat)) = (f(0) < 2) -> a(f(0)) . P(f[0 -> f(0) + 1], s + {f(0)});"
+        "init P(lambda n: Nat . n, {});",
         "P(n: Nat) = (n < 2) -> a(g + n) . P(n + 1); glob g: Nat; init P(g);",
     ],
 )

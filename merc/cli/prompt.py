@@ -26,7 +26,7 @@ class _Completer(Completer):
         if space and word in COMMANDS and COMMANDS[word].argument == "FILE":
             yield from PathCompleter().get_completions(Document(argument.lstrip()), complete_event)
             return
-        meanings = {step.label: "take this step" for step in self.session.choices}
+        meanings: dict[str, str] = {step.label: "take this step" for step in self.session.choices}
         meanings |= {name: command.meaning for name, command in COMMANDS.items()}
         for text, meaning in meanings.items():
             if text.startswith(typed):
