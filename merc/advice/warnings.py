@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from merc._core.terms.pool import NO_TERM
+from merc._core.sorts.lattice import ACTION
+from merc._core.terms.pool import BINDER, FORM, NO_TERM
 from merc.alphabets.fold import Alphabets
 from merc.alphabets.labels import Labels, Summary
 from merc.check.checker import Checked
 from merc.check.report import in_source_order
 from merc.diagnostics.errors import Diagnostic, diagnose, listed
+from merc.model import forms
 from merc.model.processes import Processes
 from merc.syntax.tree import Node
 
@@ -117,18 +119,23 @@ class _Wiring:
     @cached_property
     def _awaited(self) -> set[str]:
         """The names of actions that stand somewhere without an alternative."""
-        sections = [section for section in self.checked.tree.children if section.text in ("proc", "init")]
-        pending = [(node, False) for section in sections for node in section.children]
+        model, pool = self.model, self.model.pool
+        pending = [(body, False) for _, body in model.definitions.values()] + [(model.initial, False)]
+        seen = set(pending)
         names = set()
         while pending:
-            node, is_optional = pending.pop()
-            if node.kind == "instance" and not is_optional:
-                names.add(node.children[0].text)
-            if node.kind in ("instance", "assignment_call"):
+            term, is_optional = pending.pop()
+            kind, tag, operands = pool.parts(term)
+            if kind not in (BINDER, FORM):
+                if not is_optional and pool.sort(term) == ACTION:
+                    names.add(pool.name(term))
                 continue
-            for position, child in enumerate(node.children):
-                if position == 0 and node.kind in ("condition", "sum", "operator"):
-                    continue  # no process
-                is_later = node.kind == "sequence" and position > 0
-                pending.append((child, node.kind in ("choice", "sum") or (is_optional and not is_later)))
+            if tag == forms.ASSIGNMENT_CALL:
+                continue
+            is_optional = is_optional or tag in (forms.CHOICE, forms.SUM)
+            for position, operand in enumerate(operands):
+                place = (operand, is_optional and not (tag == forms.SEQUENCE and position > 0))
+                if place not in seen:
+                    seen.add(place)
+                    pending.append(place)
         return names

@@ -119,18 +119,21 @@ class DataWalk(Generator):
         return list(distinct.values())
 
     def enter(self, locals_: Iterable[Local]) -> Shadowed:
+        """Bring variables into scope. The result is for `leave`."""
         shadowed: Shadowed = []
         seen: dict[str, Declared] = {}
+        scope = self.scope
         for local in locals_:
-            name = local.declared.name
-            if name.text in seen:
-                self.report.duplicate("duplicate-variable", name, seen[name.text])
+            declared = local.declared
+            name = declared.name.text
+            if name in seen:
+                self.report.duplicate("duplicate-variable", declared.name, seen[name])
                 local = local._replace(operation=op.BROKEN)
-            elif self.signature.is_function(name.text):
-                self.hiding.append(local.declared)
-            seen[name.text] = local.declared
-            shadowed.append((name.text, self.scope.get(name.text)))
-            self.scope[name.text] = local
+            elif self.signature.is_function(name):
+                self.hiding.append(declared)
+            seen[name] = declared
+            shadowed.append((name, scope.get(name)))
+            scope[name] = local
         return shadowed
 
     def leave(self, shadowed: Shadowed) -> None:
@@ -141,12 +144,14 @@ class DataWalk(Generator):
                 self.scope[name] = outer
 
     def mention(self, locals_: Iterable[Local]) -> None:
+        """Add a constraint for each variable where it is declared, as an operand for its binder."""
         for operation, payload, detail, declared in locals_:
             self.add(operation, payload, 0, declared.name, detail)
 
     def bound(
         self, operation: int, tag: int, declarations: Iterable[Node], node: Node, body: Callable[[], None]
     ) -> None:
+        """Walk a binder: its variables, and then `body` with those in scope."""
         locals_ = self.declare(declarations, node)
         shadowed = self.enter(locals_)
         self.mention(locals_)

@@ -131,6 +131,8 @@ class SortResolver:
             sort: sorts_within(pool, [s for v in variants for s in self.sorts.domain(pool.sort(v.constructor))])
             for sort, variants in data.structs.items()
         }
+        if not data.constructors and self._only_need_earlier_structs(parts):
+            return
         component = strong_components(parts)
         inhabited = data.simplest_constructors()
         for sort in [*data.structs, *data.constructors]:
@@ -145,6 +147,16 @@ class SortResolver:
                 self.report.error("unbounded-recursive-sort", place, name=name)
             elif sort not in inhabited and self._only_needs_itself(sort, inhabited, component):
                 self.report.error("empty-sort", place, name=name)
+
+    def _only_need_earlier_structs(self, parts: dict[int, dict[int, None]]) -> bool:
+        """Then no sort is recursive, as in most specifications."""
+        structs = self.data.structs
+        earlier: set[int] = set()
+        for sort, needed in parts.items():
+            if not structs[sort] or any(part in structs and part not in earlier for part in needed):
+                return False
+            earlier.add(sort)
+        return True
 
     def _only_needs_itself(self, sort: int, inhabited: dict[int, int], component: dict[int, int]) -> bool:
         """False for a struct that is empty only because an unrelated sort is, which has its own error."""

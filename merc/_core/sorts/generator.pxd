@@ -15,7 +15,7 @@ cdef class Generator:
     cdef readonly Pool pool
     cdef readonly Solver solver
     cdef readonly dict scope                    # for each variable's name: a use's operation, payload and detail
-    cdef public object groups                   # the group of each function's name
+    cdef public object groups                   # a dictionary: the group of each function's name
     cdef public object behaviours               # likewise for actions and processes
     cdef public dict process_tags               # for each kind of process node that only combines its children
     cdef readonly vector[int] equation_places   # the constraint of each equation

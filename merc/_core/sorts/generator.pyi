@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from merc._core.parsing.tree import SyntaxNode
@@ -15,8 +15,8 @@ class Generator:
     pool: Pool
     solver: Solver
     scope: dict[str, Any]
-    groups: Mapping[str, int]
-    behaviours: Mapping[str, int]
+    groups: dict[str, int]
+    behaviours: dict[str, int]
     process_tags: dict[str, int]
     def __init__(self, pool: Pool) -> None: ...
     @property

@@ -32,6 +32,12 @@ cdef int count_from(Tree tree, NodeIndex index) noexcept:
     return count
 
 
+cdef inline Group group_of(object groups, str name) except -1:
+    """`groups[name]`, without the detour through Python that a dictionary with `__missing__` takes on every look-up."""
+    group = (<dict>groups).get(name)
+    return groups[name] if group is None else group
+
+
 def defined_names(SyntaxNode section):
     """The names that head the left sides in an `eqn` section."""
     section.record()
@@ -88,20 +94,21 @@ cdef class Generator:
         if kind == "binary" or kind == "unary" or kind == "update":
             count = self.expressions(tree, first_child(tree, index), floor)
             function = "@update" if kind == "update" else text_at(tree, index)
-            return self.emit(tree, index, CALL, self.groups[function], count, NO_DETAIL)
+            return self.emit(tree, index, CALL, group_of(self.groups, function), count, NO_DETAIL)
         if kind in COLLECTIONS:
             operation, empty = COLLECTIONS[kind]
             count = self.expressions(tree, first_child(tree, index), floor)
-            return self.emit(tree, index, <Operation>operation if count else NAME, self.groups[empty], count, NO_DETAIL)
+            operation = operation if count else NAME
+            return self.emit(tree, index, <Operation>operation, group_of(self.groups, empty), count, NO_DETAIL)
         self.binding_expression(tree.node(index))
         return 0
 
     cdef int name(self, Tree tree, NodeIndex index) except -1:
         cdef str name = text_at(tree, index)
         cdef int operation
-        variable = self.scope.get(name)
+        cdef tuple variable = <tuple>self.scope.get(name)
         if variable is None:
-            return self.emit(tree, index, NAME, self.groups[name], 0, NO_DETAIL)
+            return self.emit(tree, index, NAME, group_of(self.groups, name), 0, NO_DETAIL)
         operation = variable[0]
         return self.emit(tree, index, <Operation>operation, variable[1], 0, variable[2])
 
@@ -122,7 +129,7 @@ cdef class Generator:
             name = text_at(tree, head)
             if name not in self.scope or not self.is_applied_variable(name, count_from(tree, arguments)):
                 count = self.expressions(tree, arguments, floor)
-                return self.emit(tree, index, CALL, self.groups[name], count, NO_DETAIL)
+                return self.emit(tree, index, CALL, group_of(self.groups, name), count, NO_DETAIL)
         return self.emit(tree, index, APPLY, 0, self.expressions(tree, head, floor), NO_DETAIL)
 
     # Equations
@@ -179,7 +186,7 @@ cdef class Generator:
         descend(floor)
         if kind == "instance":
             count = self.expressions(tree, next_sibling(tree, first), floor)
-            return self.emit(tree, index, INSTANCE, self.behaviours[text_at(tree, first)], count, NO_DETAIL)
+            return self.emit(tree, index, INSTANCE, group_of(self.behaviours, text_at(tree, first)), count, NO_DETAIL)
         if kind not in self.process_tags:
             self.special_process(tree.node(index))
             return 0
