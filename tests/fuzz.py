@@ -1,6 +1,6 @@
 """Feeds mutated inputs to a reader, and on through checking, linearising and exploring.
 
-    python tests/fuzz.py text|lps|aut|manifest SECONDS [SPECIFICATION...]
+    python tests/fuzz.py text|lps|lts|aut|manifest SECONDS [SPECIFICATION...]
 
 Anything but a merc.Error is a finding, and so is an LPS that does not read back. Findings are kept in fuzz-findings/.
 """
@@ -18,6 +18,7 @@ from random import Random
 from operational import Generator, specification_text
 
 import merc
+from merc.statespace.lts_format import lts_pieces, read_lts
 
 SLOW = 20  # seconds for one input
 PIECES = b"""( ) [ ] { } , ; : . + - * | || -> <> @ == < && ! # |> ++ 0 1 4294967296 18446744073709551616
@@ -72,6 +73,12 @@ def use_aut(path):
     merc.combine([lts, lts], comm="a|b -> c", max_states=50).write(path.with_name("again.aut"))
 
 
+def use_lts(path):
+    lts = read_lts(path.read_bytes(), path.name)
+    repr(lts), lts.labels, lts.distributions, lts.write(path.with_name("again.aut"))
+    read_lts(b"".join(lts_pieces(lts)), "again.lts")
+
+
 def prepare(target, text, folder):
     """The file to mutate, and what to do with it."""
     if target == "text":
@@ -81,6 +88,9 @@ def prepare(target, text, folder):
     if target == "lps":
         merc.linearise(specification, max_summands=500).write(folder / "input.lps")
         return folder / "input.lps", use_specification
+    if target == "lts":
+        (folder / "input.lts").write_bytes(b"".join(lts_pieces(explore(specification))))
+        return folder / "input.lts", use_lts
     if target == "aut":
         explore(specification).write(folder / "input.aut")
         return folder / "input.aut", use_aut
@@ -96,7 +106,7 @@ def fuzz(target, texts, random, keep_going):
             path, use = prepare(target, random.choice(texts) if random.random() < 0.8 else generated, Path(folder))
             original = path.read_bytes()
             for _ in range(20):
-                path.write_bytes(content := mutated(original, random, target != "lps"))
+                path.write_bytes(content := mutated(original, random, target not in ("lps", "lts")))
                 try:
                     with suppress(merc.Error):
                         use(path)

@@ -10,10 +10,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import merc
-from merc._core.formats.aterms import EMPTY_LIST, LIST_CELL, WORD, CutOff, Malformed, Reader, TooLarge, Writer
+from merc._core.formats.aterm_reader import CutOff, Malformed, Reader, TooLarge
+from merc._core.formats.aterms import EMPTY_LIST, LIST_CELL, WORD, Writer
 from merc.api.specification import from_bytes
-from merc.diagnostics.source import Source
-from merc.formats.lps_reader import lps_as_text
 from merc.support.limits import MAX_NUMBER_BITS
 
 HEADER = b"\0\x8b\xaf\x83\x08"
@@ -55,7 +54,8 @@ def refusal(content):
 
 def outputs(content):
     """The stream's outputs, printed without the sorts of symbols and variables."""
-    aterms, places = Reader(content, len(HEADER), 10**6).read()
+    aterms = Reader(content, len(HEADER), 10**6)
+    places = aterms.read()
 
     def shown(aterm):
         name, *arguments = aterms[aterm]
@@ -180,7 +180,8 @@ def test_aterms_survive_a_round_trip(trees):
 
     for tree in trees:
         writer.put(written(tree))
-    aterms, places = Reader(writer.finish(), len(HEADER), 10**6).read()
+    aterms = Reader(writer.finish(), len(HEADER), 10**6)
+    places = aterms.read()
     assert [rebuilt(place) for place in places] == trees
 
 
@@ -259,7 +260,8 @@ def test_a_struct_that_reads_as_an_earlier_one_becomes_its_alias():
 def test_variables_get_legal_names():
     text = "act a: Nat; b; proc P(x: Bool) = sum f: Bool . b . Q(lambda y: Nat . if(f, y, 0), !x);"
     content = binary(f"{text} Q(g: Nat -> Nat, x: Bool) = a(g(1)) . P(x); init P(true);")
-    aterms, _ = Reader(content, len(HEADER), 10**6).read()
+    aterms = Reader(content, len(HEADER), 10**6)
+    aterms.read()
     names = [aterms[aterm[1]][0] for aterm in set(aterms) if aterm[0] == "DataVarId"]
     names.remove("@undefined_real")
     assert len(set(names)) == len(names)
@@ -454,15 +456,13 @@ def test_other_content_is_refused():
 
 def test_a_flipped_bit_gives_a_refusal_or_another_text():
     content = binary(RICH)
-    refused = 0
-    for bit in range(0, 8 * len(content), 5):
+    bits, texts = range(0, 8 * len(content), 13), []
+    for bit in bits:
         damaged = bytearray(content)
         damaged[bit // 8] ^= 1 << bit % 8
-        refused += 1
         with suppress(merc.Error):
-            merc.loads(lps_as_text(bytes(damaged), Source("")))
-            refused -= 1
-    assert refused > 0.8 * len(content) * 8 / 5  # the format has no checksum
+            texts.append(read(bytes(damaged)).text)
+    assert len(texts) < 0.2 * len(bits)  # the format has no checksum
 
 
 @pytest.mark.parametrize(

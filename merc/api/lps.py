@@ -15,7 +15,8 @@ from merc.formats.portable import portable_linear, used_globals
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
-from merc.support.limits import MAX_SUMMANDS, guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_SUMMANDS
 from merc.support.numerals import counted
 
 if TYPE_CHECKING:
@@ -90,6 +91,9 @@ class LPS:
         from merc.formats.lps_text import ProcessPrinter
 
         return guarded(lambda: ProcessPrinter(portable_linear(self._linear)).document(), self._linear.source)
+
+    def __reduce__(self) -> tuple[type[LPS], tuple[Linear]]:
+        return LPS, (self._linear,)
 
     def __repr__(self) -> str:
         sizes = counted(len(self._linear.parameters), "parameter"), counted(len(self._linear.steps), "summand")

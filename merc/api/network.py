@@ -6,14 +6,15 @@ import os
 from contextlib import suppress
 
 from merc.api.lps import LPS
-from merc.api.specification import Specification, process_model
+from merc.api.specification import Specification, load, process_model
 from merc.diagnostics.errors import LinearisationError
+from merc.diagnostics.source import Source
 from merc.formats import manifest
 from merc.formats.files import make_folder, write_all
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.processes import Processes
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 from merc.support.numerals import counted
 
 
@@ -83,13 +84,13 @@ def linearise_compositional(specification: Specification) -> Network:
 
 def load_network(path: str | os.PathLike[str]) -> Network:
     """Read what `Network.write` stored, given the folder or its manifest."""
-    from merc.api.specification import from_source, load
-    from merc.diagnostics.source import Source
+    from merc.formats.joining import join  # storing a network, which the command does, needs none of it
 
-    path = os.path.join(path, manifest.NAME) if os.path.isdir(path) else path
-    stored = manifest.read(path)
-    parts = [process_model(load(file)).tree for file in stored.files]
-    source = Source("", os.fspath(path))
-    source.text = guarded(lambda: manifest.joined_text(parts, stored.tree), source)
-    model = process_model(from_source(source, "process")).model
-    return guarded(lambda: Network(model, stored.terminate), source)
+    path = os.fspath(os.path.join(path, manifest.NAME) if os.path.isdir(path) else path)
+
+    def work() -> Network:
+        stored = manifest.read(path)
+        components = [process_model(load(file)).model for file in stored.files]
+        return Network(join(components, stored.tree, path), stored.terminate)
+
+    return guarded(work, Source("", path))

@@ -198,10 +198,9 @@ def from_bytes(
     content: bytes, name: str | os.PathLike[str], kind: str | None = None, constants: Values | None = None
 ) -> Specification:
     if content.startswith(b"\0\x8b\xaf") or (b"\0" in content[:1] and os.fspath(name).lower().endswith(".lps")):
-        from merc.formats.lps_reader import lps_as_text
+        from merc.api.lps_file import load_lps
 
-        source = Source("", os.fspath(name))
-        return from_source(Source(guarded(lambda: lps_as_text(content, source), source), source.name), kind, constants)
+        return load_lps(content, name, kind, constants)
     return from_source(Source.decode(content, name), kind, constants)
 
 

@@ -108,21 +108,18 @@ class ProcessPrinter:
         return f"{data}{actions}{global_variables}proc {head} =\n       {body};\n\ninit {start};\n"
 
     def summand(self, step: Step, deadlock: str = "") -> str:
-        text = self.terms.text
         parts = []
         if step.variables:
             parts.append(f"sum {self.terms.declarations(step.variables)}. ")
         if step.conjuncts:
             least = INFIX["&&"][1] if len(step.conjuncts) > 1 else 0
-            parts.append(f"({' && '.join([text(conjunct, least) for conjunct in step.conjuncts])}) -> ")
-        parts.append(deadlock or "|".join(map(text, step.actions)) or "tau")
+            parts.append(f"({self.terms.joined(' && ', step.conjuncts, least)}) -> ")
+        parts.append(deadlock or self.terms.joined("|", step.actions) or "tau")
         if step.time != NO_TERM:
-            time = text(step.time)
+            time = self.terms.text(step.time)
             parts.append(f" @ {time}" if time.isalnum() else f" @ ({time})")
         if not deadlock:
-            updates = ", ".join(
-                [f"{text(parameter)} = {text(value, BINDER)}" for parameter, value in step.updates.items()]
-            )
+            updates = self.terms.assignments(step.updates, BINDER)
             parts += " . ", self._draw(step), self.linear.name, f"({updates})" if self.linear.start.updates else ""
         return "".join(parts)
 

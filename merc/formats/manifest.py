@@ -12,9 +12,7 @@ from merc.diagnostics.errors import Error, ParseError
 from merc.diagnostics.source import Source
 from merc.formats.files import Path, read_whole
 from merc.formats.outputs import is_own_lps
-from merc.model.data import fresh_name
 from merc.model.network import Operated, Parallel, Tree
-from merc.syntax.tree import Node
 
 NAME = "manifest.json"
 FORMAT = "merc-network"
@@ -122,36 +120,3 @@ def expression(tree: Tree, components: Sequence[str]) -> str:
     if isinstance(tree, Parallel):
         return " || ".join([expression(part, components) for part in tree.parts])
     return f"{tree.operator.kind}({tree.operator.set_text()}, {expression(tree.operand, components)})"
-
-
-def joined_text(parts: Sequence[Node], tree: Tree) -> str:
-    """One specification for the components' trees. Declarations that several have stand once."""
-    declarations: dict[str, None] = {}
-    starts = []
-    taken: set[str] = set()
-    for part in parts:
-        names = {equation.children[0].text for s in part.children if s.text == "proc" for equation in s.children}
-        renamed = {name: fresh_name(name, taken, names - {name}) for name in sorted(names)}
-        taken.update(renamed.values())
-        variables = ""
-        for section in part.children:
-            if section.text in ("proc", "init"):
-                section = (
-                    _with_processes_renamed(section, renamed) if renamed.keys() != set(renamed.values()) else section
-                )
-            if section.text == "init":
-                starts.append(f"({section.children[0]})")
-            elif section.text in ("var", "eqn"):
-                variables += f"{section}\n"
-            else:
-                declarations.update((f"{section._replace(children=(node,))}\n", None) for node in section.children)
-            if section.text == "eqn":
-                declarations[variables], variables = None, ""
-    return "".join(declarations) + f"init {expression(tree, starts)};\n"
-
-
-def _with_processes_renamed(node: Node, renamed: dict[str, str]) -> Node:
-    children = [_with_processes_renamed(child, renamed) for child in node.children]
-    if node.kind in ("process_equation", "instance", "assignment_call"):
-        children[0] = children[0]._replace(text=renamed.get(children[0].text, children[0].text))
-    return node._replace(children=tuple(children))

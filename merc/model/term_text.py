@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from itertools import groupby
 
+from merc._core.formats.printing import Printer
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import (
     APPLICATION,
@@ -20,8 +21,9 @@ from merc._core.terms.pool import (
     NUMBER,
     SYMBOL,
     VARIABLE,
+    Pool,
 )
-from merc.model.data import WIDENINGS, Data
+from merc.model.data import NUMERIC_SORTS, WIDENINGS, Data
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
 from merc.support.numerals import numeral
@@ -32,9 +34,11 @@ from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
 # The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
-MAX_REMEMBERED = 4096  # characters; keeping every level of a deep term would take quadratic memory
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 _LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}
+_PREFIXES = ("!", "-", "#")
+_UPDATES = ("@update", "@store", "@stored")
+_COMPREHENSIONS = ("@setOf", "@bagOf", "@set", "@bag")
 _FAMILIES = {FUNCTION: FUNCTION, LIST: LIST, FSET: SET, SET: SET, FBAG: BAG, BAG: BAG}
 _Text = tuple[str, int]  # with its level of precedence
 
@@ -48,7 +52,23 @@ def abbreviated(data: Data, term: int) -> str:
     return text if len(text) <= 160 else text[:157] + "..."
 
 
-class TermPrinter:
+def literal_sort(number: int) -> int:
+    """The narrowest sort of a whole number, which is the one that its text has."""
+    return POS if number > 0 else NAT if number == 0 else INT
+
+
+def tree_size(pool: Pool, term: int, known: dict[int, int]) -> int:
+    """Shared parts count each time, so a few terms can have a size that is exponential in their number."""
+    if pool.size(term) < MAX_SIZE:
+        return pool.size(term)
+    if term not in known:
+        kind, head, arguments = pool.parts(term)
+        own = tree_size(pool, head, known) if kind == APPLICATION else 1
+        known[term] = own + sum([tree_size(pool, argument, known) for argument in arguments])
+    return known[term]
+
+
+class TermPrinter(Printer):
     """With `exact`, the text reads back as the same term. Without, values look as they do in mCRL2's output.
 
     Variables that differ get names that differ, since mCRL2 lets none hide one of another sort.
@@ -65,12 +85,12 @@ class TermPrinter:
         reserved: Container[str] = (),
     ) -> None:
         self.data = data
-        self.pool = pool = data.pool
+        pool = data.pool
+        super().__init__(pool, INFIX, WIDENINGS, POSTFIX, ATOM)
         self.exact = exact
         self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
         self.reserved = reserved  # names that no variable may have, besides those of the functions in `data`
-        self._texts: dict[int, _Text] = {}
         self._sizes: dict[int, int] = {}
         self._sorts: dict[int, str] = {}
         self._names: dict[int, str] = {}
@@ -97,14 +117,11 @@ class TermPrinter:
         """The left side of an equation, where a lambda would keep it from matching."""
         if not self._overloaded or self._overloaded.keys().isdisjoint(self.pool.leaves([term])):
             return self.text(term, precedence.BINDER + 1)
-        texts, self._texts, self._in_pattern = self._texts, {}, True
+        texts, self._in_pattern = self._swap_texts({}), True
         text = self.text(term, precedence.BINDER + 1)
-        self._texts, self._in_pattern = texts, False
+        self._swap_texts(texts)
+        self._in_pattern = False
         return text
-
-    def text(self, term: int, least: int = 0) -> str:
-        text, level = self._texts.get(term) or self._remember(term)
-        return text if level >= least else f"({text})"
 
     def sort(self, sort: int) -> str:
         if sort not in self._sorts:
@@ -119,38 +136,41 @@ class TermPrinter:
 
     def forget_variables(self) -> None:
         """Start a part of the text that shares no variables with the earlier parts."""
-        self._texts, self._names, self._taken = {}, {}, set()
+        self._swap_texts({})
+        self._names, self._taken = {}, set()
 
-    def _remember(self, term: int) -> _Text:
-        kind, head, arguments = self.pool.parts(term)
-        if self.pool.size(term) == MAX_SIZE and self._size(term) > MAX_PRINTED:
+    # What the kernel asks
+
+    def _notation(self, function: int) -> str:
+        pool, name = self.pool, self.pool.name(function)
+        if not pool.flags(function) & BUILTIN:
+            return "special" if function in self._overloaded else "call"
+        if self.internal and name not in INFIX and name not in ("!", "#"):
+            return "call"
+        if name in _LITERALS or (self.as_value and name in (">", ">=")):
+            return "special"
+        if name in INFIX and len(pool.sorts.domain(pool.sort(function))) == 2:
+            return "operator"
+        if name in WIDENINGS:
+            return "unshown"
+        return "special" if name in (*_PREFIXES, *_UPDATES, *_COMPREHENSIONS) else "call"
+
+    def _check_size(self, term: int) -> None:
+        if tree_size(self.pool, term, self._sizes) > MAX_PRINTED:
             raise TooLargeToPrint
-        if kind == APPLICATION:
-            found = self._application(term, head, arguments)
-        elif kind == VARIABLE:
-            found = self._variable(term), ATOM
-        elif kind == SYMBOL:
-            found = self.pool.name(term), ATOM
-        elif kind == NUMBER:
-            found = self._number(term)
-        else:
-            body = (
-                self._typed(arguments[-1], precedence.BINDER)
-                if head == LAMBDA
-                else self.text(arguments[-1], precedence.BINDER)
-            )
-            found = f"{_QUANTIFIERS[head]} {self.declarations(arguments[:-1])}. {body}", precedence.BINDER
-        if len(found[0]) <= MAX_REMEMBERED or not arguments:
-            self._texts[term] = found
-        return found
 
-    def _size(self, term: int) -> int:
-        """Shared parts count each time, so a few terms can have a size that is exponential in their number."""
-        size = self.pool.size(term)
-        if size == MAX_SIZE and term not in self._sizes:
-            kind, head, arguments = self.pool.parts(term)
-            self._sizes[term] = sum([self._size(a) for a in arguments], self._size(head) if kind == APPLICATION else 1)
-        return self._sizes[term] if size == MAX_SIZE else size
+    def _special(self, term: int) -> _Text:
+        kind, head, arguments = self.pool.parts(term)
+        if kind == APPLICATION:
+            return self._application(term, head, arguments)
+        if kind == VARIABLE:
+            return self._variable(term), ATOM
+        if kind == NUMBER:
+            return self._number(term)
+        body = (self._typed if head == LAMBDA else self.text)(arguments[-1], precedence.BINDER)
+        return f"{_QUANTIFIERS[head]} {self.declarations(arguments[:-1])}. {body}", precedence.BINDER
+
+    # Each kind of term
 
     def _variable(self, variable: int) -> str:
         if variable not in self._names:
@@ -184,53 +204,24 @@ class TermPrinter:
     def _builtin(self, term: int, name: str, arguments: tuple[int, ...]) -> _Text:
         pool, text = self.pool, self.text
         first = arguments[0]
-        if self.internal and name not in INFIX and name not in ("!", "#"):
-            return f"{name}({', '.join(map(text, arguments))})", POSTFIX
         if name in _LITERALS:
             return self._literal(term, name)
-        if self.as_value and name in (">", ">="):
-            name = name.replace(">", "<")
-            return self._chain(pool.call(name, BOOL, *reversed(arguments)), name)
-        if name in INFIX and len(arguments) == 2:
-            return self._chain(term, name)
+        if name in (">", ">="):
+            return self._chain(pool.call(name.replace(">", "<"), BOOL, *reversed(arguments)))
         if name in WIDENINGS:
             is_curried = pool.kind(first) == APPLICATION and pool.kind(pool.head(first)) != SYMBOL
-            if name[0] == "@" or not (self.exact and (is_curried or pool.head(first) in self._overloaded)):
-                return self._texts.get(first) or self._remember(first)
-        elif (
-            name == "!"
-            and not (self.internal or self.as_value)
-            and pool.name(first) == "=="
-            and pool.kind(first) == APPLICATION
-        ):
+            is_needed = self.exact and name[0] != "@" and (is_curried or pool.head(first) in self._overloaded)
+            return (f"{name}({text(first)})", POSTFIX) if is_needed else self._levelled(first)
+        is_inequality = name == "!" and pool.name(first) == "==" and pool.kind(first) == APPLICATION
+        if is_inequality and not (self.internal or self.as_value):
             level, left, right = INFIX["!="]
             a, b = pool.arguments(first)
             return f"{text(a, left)} != {text(b, right)}", level
-        elif name in ("!", "-", "#"):
+        if name in _PREFIXES:
             return name + text(first, PREFIX), PREFIX
-        elif name in ("@update", "@store", "@stored"):
+        if name in _UPDATES:
             return f"{text(first, POSTFIX)}[{text(arguments[1])} -> {text(arguments[2])}]", POSTFIX
-        elif name in ("@setOf", "@bagOf", "@set", "@bag"):
-            return self._comprehension(term, arguments)
-        return f"{name}({', '.join(map(text, arguments))})", POSTFIX
-
-    def _chain(self, term: int, name: str) -> _Text:
-        """Follow a chain of one level in a loop, which keeps time and memory linear in its length."""
-        pool = self.pool
-        level, left, right = INFIX[name]
-        to_the_left = left == level
-        parts: list[str] = []
-        while True:
-            a, b = pool.arguments(term)
-            parts += (self.text(b, right), name) if to_the_left else (self.text(a, left), name)
-            term = a if to_the_left else b
-            while pool.name(term) in WIDENINGS and pool.name(inner := pool.arguments(term)[0]) in INFIX:
-                term = inner
-            name = pool.name(term)
-            if name not in INFIX or INFIX[name][0] != level or len(pool.arguments(term)) != 2:
-                break
-        parts.append(self.text(term, level))
-        return " ".join(reversed(parts) if to_the_left else parts), level
+        return self._comprehension(term, arguments)
 
     def _literal(self, term: int, name: str, *, typed: bool = False) -> _Text:
         pool = self.pool
@@ -285,8 +276,7 @@ class TermPrinter:
         pool, sort, name = self.pool, self.pool.sort(term), self.pool.name(term)
         if pool.kind(term) == NUMBER:
             numerator = pool.fraction(term)[0]
-            own = "Pos" if numerator > 0 else "Nat" if numerator == 0 else "Int"
-            return f"{own}2{self.sort(sort)}({self.text(term)})"
+            return f"{NUMERIC_SORTS[literal_sort(numerator)]}2{self.sort(sort)}({self.text(term)})"
         if name in WIDENINGS and name[0] != "@":
             return f"{name}({self.text(pool.arguments(term)[0])})"
         if name in _LITERALS:
@@ -302,7 +292,7 @@ class TermPrinter:
         kind, head, arguments = pool.parts(term)
         if kind == NUMBER:
             numerator, denominator = pool.fraction(term)
-            return sort == (REAL if denominator != 1 else POS if numerator > 0 else NAT if numerator == 0 else INT)
+            return sort == (REAL if denominator != 1 else literal_sort(numerator))
         if kind in (VARIABLE, BINDER) or sort == BOOL or not pool.flags(pool.head(term)) & BUILTIN:
             return kind != SYMBOL or pool.sorts.kind(sort) != FUNCTION or len(self.data.functions[pool.name(term)]) == 1
         name = pool.name(head if kind == APPLICATION else term)
@@ -310,7 +300,7 @@ class TermPrinter:
             return False
         if name == "if":
             return self._shows_sort(arguments[1]) or self._shows_sort(arguments[2])
-        if sort > REAL and pool.sorts.kind(sort) not in range(FUNCTION, BAG + 1):
+        if sort > REAL and pool.sorts.kind(sort) not in _FAMILIES:
             return True
         if name in ("+", "*", "-") and sort in (NAT, INT, REAL) and pool.size(term) < 100:
             return all(map(self._shows_sort, arguments)) or (sort == REAL and any(map(self._shows_sort, arguments)))

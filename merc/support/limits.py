@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 MAX_TEXT = 128 << 20  # characters
 MAX_AUT = 4 << 30  # bytes
+MAX_LTS = 2 << 30  # bytes
 MAX_NESTING = 250_000  # levels of the syntax tree
 MAX_SUMMANDS = 1_000_000
 MAX_COMPONENTS = 20_000

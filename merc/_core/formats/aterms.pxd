@@ -35,6 +35,8 @@ cdef class Writer:
     cdef int share(self, const int* key, Py_ssize_t length) except -1
     cpdef int word(self, uint64_t value) except -1
     cdef int prepend(self, int item, int rest) except -1
+    cdef int output(self, int aterm) except -1  # makes it the stream's next output
+    cpdef int put_count(self, uint64_t count) except -1
 
 
 # Turns a pool's terms into aterms, each once. It does applications and one-word numbers itself, which are nearly all
@@ -45,10 +47,11 @@ cdef class Translator:
     cdef object other
     cdef str application      # the function of an application's aterm, whose first argument is the head
     cdef Ints applications    # its numbers, by the application's arity
-    cdef Ints is_special      # by name: `other` does the applications of this built-in function
+    cdef object special       # the names of the built-in functions whose applications `other` does
+    cdef Ints is_special      # the same, by the number of the name
     cdef int[2] from_word     # the heads that make a Pos and a Nat of a word
-    cdef Ints images
-    cdef Ints stack
+    cdef Ints images          # by term: its aterm, or NO_ATERM
+    cdef Ints stack           # the terms that wait for their parts
     cdef Ints key
 
     cpdef int term(self, int root) except -1
@@ -57,16 +60,9 @@ cdef class Translator:
     cdef int application_of(self, Py_ssize_t arity) except -1
 
 
-cdef class Reader:
-    cdef bytes content
-    cdef const unsigned char* start
-    cdef uint64_t position, end  # in bits
-    cdef uint64_t room           # for how many more functions, aterms and arguments
-
-    cdef int require(self, uint64_t count, uint64_t width) except -1
-    cdef int occupy(self, uint64_t count) except -1
-    cdef long long bits(self, int width) except -1
-    cdef object integer(self)
-    cdef tuple function(self)
-    cdef tuple aterm(self, tuple function, Py_ssize_t known)
-    cdef int padding(self) except -1
+cdef inline int width_of(uint64_t count) noexcept nogil:
+    # The bits of an index into a table of this size.
+    cdef int width = 1
+    while count >> width:
+        width += 1
+    return width

@@ -1,3 +1,5 @@
+"""Writes streams of binary aterms, and turns terms into aterms. aterm_reader.pyx does the reverse."""
+
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdlib cimport free
@@ -12,26 +14,6 @@ WORD, LIST_CELL, EMPTY_LIST = "<aterm_int>", "<list_constructor>", "<empty_list>
 
 cdef enum:
     POLL_MASK = 0xFFFF
-
-
-class CutOff(Exception):
-    """The stream ends too early."""
-
-
-class Malformed(Exception):
-    """The bits are no stream of aterms."""
-
-
-class TooLarge(Exception):
-    """The stream holds more than its reader has room for."""
-
-
-cdef inline int width_of(uint64_t count) noexcept:
-    # Of an index into a table of this size.
-    cdef int width = 1
-    while count >> width:
-        width += 1
-    return width
 
 
 @cython.final
@@ -120,15 +102,17 @@ cdef class Writer:
             aterm = self.prepend(item, aterm)
         return aterm
 
+    cdef int output(self, int aterm) except -1:
+        return self.packet(OUTPUT_PACKET, vector_at(self.aterms, aterm), length_at(self.aterms, aterm))
+
     def put(self, *aterms):
         """Make these the stream's next outputs."""
-        cdef int aterm
         for aterm in aterms:
-            self.packet(OUTPUT_PACKET, vector_at(self.aterms, aterm), length_at(self.aterms, aterm))
+            self.output(aterm)
 
-    def put_count(self, uint64_t count):
+    cpdef int put_count(self, uint64_t count) except -1:
         self.bits(COUNT_PACKET, 2)
-        self.integer(count)
+        return self.integer(count)
 
     def finish(self):
         self.bits(SHARED_PACKET, 2)
@@ -147,11 +131,7 @@ cdef class Translator:
         self.other = other
         self.application = application
         self.from_word[0], self.from_word[1] = from_word
-        pad(&self.is_special, len(pool.names), False)
-        for name in special:
-            if name in pool.name_numbers:
-                self.is_special.data[<int>pool.name_numbers[name]] = True
-        pad(&self.images, pool.table.count, NO_ATERM)
+        self.special = special
 
     def forget(self):
         """Translate every term anew from here on."""
@@ -161,9 +141,12 @@ cdef class Translator:
 
     cpdef int term(self, int root) except -1:
         cdef Py_ssize_t i, size, base = self.stack.size
-        cdef int term
-        if not 0 <= root < self.images.size:
-            raise IndexError("the term is newer than its translator")
+        cdef int term, image
+        pad(&self.images, self.pool.table.count, NO_ATERM)
+        while self.is_special.size < len(self.pool.names):
+            push(&self.is_special, self.pool.names[self.is_special.size] in self.special)
+        if self.images.data[root] != NO_ATERM:
+            return self.images.data[root]
         push(&self.stack, root)
         while self.stack.size > base:
             size = self.stack.size
@@ -176,7 +159,8 @@ cdef class Translator:
                     push(&self.stack, self.pool.nodes[term].head)
                 if self.stack.size > size:
                     continue
-                self.images.data[term] = self.image(term)
+                image = self.image(term)  # which can make terms, and so move `images`
+                self.images.data[term] = image
                 if term & POLL_MASK == 0:
                     poll()
             self.stack.size -= 1
@@ -235,104 +219,3 @@ cdef class Translator:
             key[2] = self.term(operands[i])
             key[3] = self.writer.share(key, 4)
         return key[3]
-
-
-@cython.final
-cdef class Reader:
-    def __cinit__(self, bytes content, Py_ssize_t header_size, uint64_t room):
-        self.room = room
-        self.content = content
-        self.start = content
-        self.position = 8 * <uint64_t>min(header_size, len(content))
-        self.end = 8 * <uint64_t>len(content)
-
-    cdef int require(self, uint64_t count, uint64_t width) except -1:
-        # Comes before every allocation whose size the stream gives.
-        if count > (self.end - self.position) // width:
-            raise CutOff
-        return 0
-
-    cdef int occupy(self, uint64_t count) except -1:
-        if count > self.room:
-            raise TooLarge
-        self.room -= count
-        return 0
-
-    cdef long long bits(self, int width) except -1:
-        # At most 56 of them.
-        cdef uint64_t byte, window = 0
-        if <uint64_t>width > self.end - self.position:
-            raise CutOff
-        for byte in range(self.position // 8, (self.position + width + 7) // 8):
-            window = window << 8 | self.start[byte]
-        self.position += width
-        return window >> (-self.position & 7) & ((1ULL << width) - 1)
-
-    cdef object integer(self):
-        cdef uint64_t byte = 128, value = 0
-        cdef int shift = 0
-        while byte & 128:
-            byte = self.bits(8)
-            if shift == 63 and byte > 1:
-                raise Malformed
-            value |= (byte & 127) << shift
-            shift += 7
-        return value
-
-    cdef tuple function(self):
-        cdef uint64_t length = self.integer()
-        self.require(length, 8)
-        spelling = bytearray()
-        for _ in range(length):
-            spelling.append(self.bits(8))
-        return spelling.decode("latin-1"), self.integer()
-
-    cdef tuple aterm(self, tuple function, Py_ssize_t known):
-        cdef uint64_t arity = function[1]
-        cdef int width = width_of(known)
-        cdef long long argument
-        if function[0] == WORD:
-            return WORD, self.integer()
-        self.require(arity, width)
-        self.occupy(arity)
-        parts = [function[0]]
-        for _ in range(arity):
-            argument = self.bits(width)
-            if argument >= known:
-                raise Malformed
-            parts.append(argument)
-        return tuple(parts)
-
-    cdef int padding(self) except -1:
-        cdef uint64_t size = 64 - self.position % 64
-        for _ in range(size):
-            if self.bits(1):
-                raise Malformed
-        if self.position != self.end:
-            raise Malformed
-        return 0
-
-    def read(self):
-        """All aterms, each as its function's name and its arguments, and those that are outputs, in order.
-
-        A word or a count has the name WORD, and its value as its one argument.
-        """
-        cdef long long kind, number
-        functions, shared, outputs = [None], [], []
-        while True:
-            kind = self.bits(2)
-            self.occupy(1)
-            if kind == FUNCTION_PACKET:
-                functions.append(self.function())
-            elif kind == COUNT_PACKET:
-                outputs.append((WORD, self.integer()))
-            else:
-                number = self.bits(width_of(len(functions)))
-                if number == END_OF_STREAM:
-                    self.padding()
-                    return shared + outputs, range(len(shared), len(shared) + len(outputs))
-                if number >= len(functions):
-                    raise Malformed
-                (shared if kind == SHARED_PACKET else outputs).append(self.aterm(functions[number], len(shared)))
-            if self.position & POLL_MASK == 0:
-                poll()
