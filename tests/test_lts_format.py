@@ -30,8 +30,11 @@ def stored(lts):
 
 
 def summary(lts):
-    edges = sorted(zip(lts.source.tolist(), [lts.labels[label] for label in lts.label], lts.target.tolist()))
-    return edges, lts.initial, lts.distributions, lts.explored, lts.summary()
+    def outcome(target):
+        return ((target, 1),) if target >= 0 else lts.distributions[-1 - target]
+
+    edges = zip(lts.source.tolist(), [lts.labels[label] for label in lts.label], map(outcome, lts.target.tolist()))
+    return sorted(edges), outcome(lts.initial), lts.explored, lts.summary()
 
 
 def state_texts(lts):

@@ -62,8 +62,8 @@ def test_a_manifest_must_fit_the_actions(edit, old, new):
 
 
 def test_an_error_quotes_the_line_of_its_component(edit):
-    with pytest.raises(merc.EvaluationError, match=r"b\(head\(\[\]\)\)"):
-        merc.explore(merc.load_network(edit("2-B.mcrl2", "-> b(k_B)", "-> b(head([]))")))
+    with pytest.raises(merc.EvaluationError, match=r"\| .*z\(head\(\[\]\)\)"):
+        merc.explore(merc.load_network(edit("2-B.mcrl2", "z(d)", "z(head([]))")))
 
 
 def test_linear_processes_and_networks_can_be_pickled(edit, tmp_path):

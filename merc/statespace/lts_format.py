@@ -25,6 +25,7 @@ from merc.linear.termination import declared_termination
 from merc.model.data import Data
 from merc.statespace.labels import Declarations, ListedLabels, MultiAction, TermLabels
 from merc.statespace.lts import LTS, Weights
+from merc.statespace.search import Search
 from merc.statespace.spelling import UNEXPLORED
 from merc.support.guard import guarded
 from merc.support.limits import MAX_LTS, MAX_STATES
@@ -127,6 +128,8 @@ class _LtsWriter:
             for output in (mark, loop):
                 writer.put(output)
                 writer.put_count(state)
+        if isinstance(states, Search):
+            states.moves(-1)  # a search that has come to rest gives values only once it has made a step again
         if states:
             write_states(export.translator, lts.states, states.values)
         writer.put(writer.make("initial_state"))
