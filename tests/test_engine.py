@@ -60,7 +60,7 @@ def test_the_primitives_give_what_the_equations_say(seed):
     sort = rng.choice(["Bool", "Nat", "List", "FSet", "FBag"])
     body = Expressions(rng, 4)[sort]
     if sort in ("FSet", "FBag"):  # numbers that are made of constructors stand in another order in these
-        body = f"[#r, {', '.join(f'if({k} in r, 1, 0)' for k in range(8))}] whr r = {body} end"
+        body = f"([#r, {', '.join(f'if({k} in r, 1, 0)' for k in range(8))}] whr r = {body} end)"
     bag = ", ".join(f"{rng.randrange(4)}: {rng.randrange(3)}" for _ in range(2))
     values = f"{rng.choice(['true', 'false'])}, {rng.randrange(4)}, [{numbers()}], {{{numbers()}}}, {{{numbers()}}}"
     text = f"(lambda {VARIABLES} . {body})({values}, {{{bag}}}, lambda k: Nat . k)"

@@ -130,6 +130,10 @@ class Machine:
 
     def value(self, term: int, place: Callable[[], Place]) -> int:
         """The value of a closed term."""
+        if "program" in vars(self) and self.program.has_met_lambdas:
+            # The first lambda lends its bound names to all that equal it, and no value may depend on earlier calls.
+            del self.program
+            vars(self).pop("evaluator", None)
         return self.run(lambda: self.require_value(self.evaluator.value(term), strict=True), place)
 
     def require_value(self, term: int, *, strict: bool) -> int:

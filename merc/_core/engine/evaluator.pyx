@@ -45,6 +45,10 @@ cdef class Program(Routines):
         Routines.__init__(self, rewriter, rewriter.max_candidates)
         self.max_steps = rewriter.max_steps
 
+    @property
+    def has_met_lambdas(self):
+        return bool(self.translator.lambdas)
+
     cdef Routine* for_value(self, Term term, tuple variables) except NULL:
         return self.for_term(term, variables, (EVALUATED,) * len(variables), False)
 
@@ -387,7 +391,7 @@ cdef class Evaluator(Primitives):
                 slots = self.slots
             elif pc.opcode == OP_TAIL_CALL:
                 pass_operands(pc, slots)
-                pc = tail_call(self, pc, pc.routine)
+                pc = self.call_memoised(pc, pc.routine) if is_awake(self, pc.routine) else tail_call(self, pc, pc.routine)
                 slots = self.slots
             elif pc.opcode == OP_SWITCH:
                 pc = enter(self, chosen(pc.routine, switch_key(self, read(slots, pc.a), pc.detail)), slots)
@@ -529,8 +533,12 @@ cdef class Evaluator(Primitives):
                     break
             else:
                 usage.saved += memo.cost
+                if pc.opcode == OP_TAIL_CALL:
+                    return give(self, memo.result)
                 self.slots[pc.result] = memo.result
                 return pc + 1
+        if pc.opcode == OP_TAIL_CALL:
+            return tail_call(self, pc, routine)  # it has no frame of its own to wait for the result
         self.tickets += 1
         memo.routine, memo.result, memo.ticket, memo.cost = routine, NO_VALUE, self.tickets, <uint32_t>self.steps
         memo.epoch = self.epoch if has_scratch else 0
