@@ -1,7 +1,6 @@
 """The signatures of the built-in functions, read from the templates in spec/."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 import os
 from collections.abc import Iterator
 from functools import cache

@@ -1,7 +1,6 @@
 """Checks a whole specification, in one run of the solver."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,7 +34,7 @@ class Checked(NamedTuple):
     def errors(self) -> list[Diagnostic]:
         return in_source_order([*self.syntax_errors, *self.walk.report.errors])
 
-    def raise_errors(self) -> Checked:
+    def raise_errors(self) -> "Checked":
         if errors := self.errors:
             raise (ParseError if self.syntax_errors else TypeCheckError)(errors)
         return self

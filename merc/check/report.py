@@ -1,7 +1,6 @@
 """Collects what checking finds: faults, declarations, and the names that refer to them."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

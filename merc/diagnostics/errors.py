@@ -1,7 +1,6 @@
 """Diagnostics, and the exceptions that carry them."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 

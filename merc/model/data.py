@@ -1,7 +1,6 @@
 """A checked data specification."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from itertools import combinations
@@ -42,7 +41,7 @@ class Equation(PackedEquation):
     def span(self) -> Span | None:
         return Span(self.start, self.end) if self.start >= 0 else None
 
-    def _replace(self, **changes: Any) -> Equation:
+    def _replace(self, **changes: Any) -> "Equation":
         return Equation(**dict(zip(("condition", "left", "right", "span"), self), **changes))
 
     def __eq__(self, other: object) -> bool:
@@ -72,7 +71,7 @@ class Data:
         self._defaults: dict[int, int] = {}
         self._simplest: dict[int, int] = {}
 
-    def extended(self) -> Data:
+    def extended(self) -> "Data":
         """A copy to which sorts and functions can be added."""
         copy = Data(self.pool)
         copy.sort_names = dict(self.sort_names)

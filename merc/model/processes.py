@@ -1,7 +1,6 @@
 """What checking makes of a text. A process specification is `Processes`; a PBES, PRES or data is a plain `Model`."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
