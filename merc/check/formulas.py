@@ -6,7 +6,7 @@ from itertools import chain
 
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
-from merc._core.terms.pool import BUILTIN
+from merc._core.terms.pool import BUILTIN, TRUE
 from merc.check.behaviour import ProcessWalk
 from merc.check.report import Report
 from merc.check.signature import Signature
@@ -86,7 +86,7 @@ class FormulaWalk(ProcessWalk):
             if is_time or is_factor:
                 self.data(child.children[0] if is_factor else child)
             elif kind == "multi_action":
-                self._action(child, may_be_data=len(children) == 1)
+                self.action(child, may_be_data=len(children) == 1)
             elif kind in ("box", "diamond") and position == 0:
                 self.formula(child, REGULAR, False)
             else:
@@ -104,7 +104,7 @@ class FormulaWalk(ProcessWalk):
         else:
             self.form(forms.VAL, [BOOL], FORMULA, node)
 
-    def _is_data(self, instance: Node) -> bool:
+    def is_data(self, instance: Node) -> bool:
         name = instance.children[0].text
         return name in self.scope or self.signature.is_function(name)
 
@@ -113,9 +113,9 @@ class FormulaWalk(ProcessWalk):
         self.data(instance._replace(kind="apply") if len(instance.children) > 1 else instance.children[0])
         self.form(forms.VAL, [BOOL], FORMULA, instance)
 
-    def _action(self, node: Node, *, may_be_data: bool) -> None:
+    def action(self, node: Node, *, may_be_data: bool) -> None:
         name = node.children[0].text
-        if may_be_data and name not in self.signature.behaviours and self._is_data(node):
+        if may_be_data and name not in self.signature.behaviours and self.is_data(node):
             self._bare_condition(node)
         else:
             self.instance(node, self.behaviours[name])
@@ -129,7 +129,7 @@ class FormulaWalk(ProcessWalk):
             self.instance(node, group)
         elif language != MODAL and name.text in self.signature.behaviours:
             self.instance(node, self.behaviours[name.text])
-        elif self._is_data(node):
+        elif self.is_data(node):
             self._bare_condition(node)
         elif name.text in self.signature.behaviours:
             self._undeclared_variable(node, f"`{name.text}` is an action; it can stand in `[...]` or `<...>`")
@@ -171,4 +171,5 @@ class FormulaWalk(ProcessWalk):
         homonyms.pop()
         self._ended[name.text] = node
         self.add(op.SCOPE, forms.FORMULA_TAGS[node.text], len(locals_) + 1, node)
-        self.form(forms.FIXPOINT_EQUATION, [*(ANY if s == NO_SORT else s for s in sorts), ANY], FORMULA, node)
+        self.known(symbols[0] if symbols else TRUE)
+        self.form(forms.FIXPOINT_EQUATION, [*(ANY if s == NO_SORT else s for s in sorts), ANY, ANY], FORMULA, node)

@@ -24,7 +24,7 @@ from merc._core.terms.pool import TUPLE
     OPERATOR,  # the operator's number in Processes.operators, process
     ASSIGNMENT_CALL,  # the new values, a TUPLE of symbols named as their parameters, the call that changes none
     VAL,
-    FIXPOINT_EQUATION,
+    FIXPOINT_EQUATION,  # the parameters' first values, a `mu` or `nu` that binds them, the symbol that calls it
     _FIRST_FORMULA_TAG,
 ) = range(TUPLE + 1, TUPLE + 19)
 

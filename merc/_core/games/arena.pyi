@@ -1,0 +1,9 @@
+from merc._core.lts.transitions import Transitions
+
+class Arena:
+    @property
+    def initial(self) -> int: ...
+    def count_transitions(self, state: int) -> int | None: ...
+
+class StoredArena(Arena):
+    def __init__(self, transitions: Transitions, initial: int, explored: int) -> None: ...

@@ -1,0 +1,1 @@
+"""Deciding modal formulas and equation systems, and explaining the verdict."""

@@ -1,0 +1,83 @@
+"""The means to compute with a formula's data, and to put failures into words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from merc._core.games.queries import Queries
+from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
+from merc.check.checker import Checked
+from merc.diagnostics.errors import Error, EvaluationError
+from merc.diagnostics.source import Source, Span
+from merc.model.sort_text import sort_text
+
+if TYPE_CHECKING:
+    from merc.system.machine import Machine
+
+Datum = int  # a value, as the evaluator has it
+Place = tuple[Source, Span | None]
+_Result = TypeVar("_Result")
+
+
+class Evaluation:
+    def __init__(self, checked: Checked, equations_source: Source, max_rewrites: int) -> None:
+        """`equations_source` is the model's text."""
+        self.checked = checked
+        self.model = checked.model
+        self._equations_source = equations_source
+        self._max_rewrites = max_rewrites
+        self.queries = Queries(lambda: self.machine)
+
+    @cached_property
+    def machine(self) -> Machine:
+        from merc.system.machine import Machine  # an `.aut` file and a formula without data start sooner without these
+        from merc.system.theory import Theory
+
+        return Machine(Theory(self.model.data), self._equations_source, self._max_rewrites)
+
+    def is_finite(self, sort: int) -> bool:
+        return self.machine.theory.alternatives(sort)[0]
+
+    def run(self, work: Callable[[], _Result], place: Callable[[], Place]) -> _Result:
+        """Do work that may evaluate. `place` says where in the formula it was when it failed."""
+        try:
+            return work()
+        except (NotEnumerable, TooManyCandidates) as failure:
+            if error := self._unbounded(failure.args[0], place()[1]):
+                raise error from None
+            raise self._explained(failure, place) from None
+        except Error:
+            raise
+        except Exception as failure:
+            if "machine" not in vars(self):
+                raise
+            raise self._explained(failure, place) from None
+
+    def _explained(self, failure: Exception, place: Callable[[], Place]) -> Exception:
+        """As the machine words it; a failure that is not the machine's stays as it is."""
+
+        def fail() -> None:
+            raise failure
+
+        try:
+            self.machine.run(fail, place)
+        except Exception as explained:
+            return explained
+        return failure
+
+    def _unbounded(self, variable: int, near: Span | None) -> Error | None:
+        """The refusal at the variable's quantifier; None if the variable is one of the model's."""
+        pool, source = self.model.pool, self.model.source
+        name = pool.name(variable).partition("@")[0]
+        declared = [own for own in self.checked.walk.variables if own.source is source and own.name.text == name]
+        scopes = [own.scope for own in declared if own.scope and own.scope.kind in ("quantifier", "binder")]
+        if not scopes:
+            return None
+        around = [scope for scope in scopes if near and scope.start < near.end and near.start < scope.end]
+        scope = (around or scopes)[-1]
+        notes = ["let an action carry it, as in `forall n: Nat . [put(n)] ...`, or guard it, as in `val(n < 9) => ...`"]
+        text = f"{name}: {sort_text(pool.sorts, pool.sort(variable))}"
+        span = (scope.start, scope.children[0].end)
+        return EvaluationError.at("unbounded-quantifier", source, span, notes, variable=text)
