@@ -120,3 +120,14 @@ def test_reductions(name):
         else:
             assert len({(source, label) for source, label, _ in steps_of(small)}) == small.transitions
             assert small.states == len(set(Both(steps_of(small)).classes("bisim").values()))
+
+
+def test_long_silent_paths_that_split_a_little_at_a_time():
+    """These are split in layers."""
+    name = "branching-bisim"
+    chance = random.Random(name)
+    for _ in range(6):
+        steps = [(state, "tau", state + 1) for state in range(110)] + [(110, "b", chance.randrange(110))]
+        steps += [(state, "a", min(state + chance.randint(1, 5), 110)) for state in range(110) if chance.random() < 0.7]
+        steps += [(state, "tau", state + 3) for state in chance.sample(range(100), 9)]
+        assert merc.reduce(as_lts(steps), name).states == len(set(Both(steps).classes(name).values()))

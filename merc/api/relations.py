@@ -208,11 +208,11 @@ def _state_space(subject: Subject, relation: Relation, hiding: Hiding, limits: _
     from merc.api.network import Network, linearise_compositional
 
     def whole(progress: Progress | None) -> LTS:
-        return explore(subject, limits.max_states, limits.max_depth, progress, limits.max_rewrites)
+        return explore(subject, limits.max_states, limits.max_depth, progress, limits.max_rewrites, limits.threads)
 
     def part(component: LPS, states: int, progress: Progress) -> LTS:
         rewrites = min(limits.max_rewrites, REWRITES_PER_STATE * states)
-        return explore(component, states, None, progress, rewrites)
+        return explore(component, states, None, progress, rewrites, limits.threads)
 
     def by_pieces(check_time: Progress) -> Route:
         from merc.reduction.networks import Request, Shrinking

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from math import gcd, lcm
 from typing import BinaryIO, TypeVar
 
-from merc._core.lts.aut import AutReader, NoSuchState
+from merc._core.lts.aut import AutReader, NoSuchState, count_lines
 from merc._core.lts.graphs import able_last, quotient, relabelled
 from merc._core.lts.transitions import Transitions
 from merc.diagnostics.errors import Error, LimitError, ParseError, diagnose
@@ -22,6 +22,7 @@ from merc.statespace.spelling import TERMINATE, UNEXPLORED
 from merc.support.limits import MAX_AUT, MAX_STATES, MAX_TEXT
 
 PIECE = 1 << 18  # bytes, which stay in the cache
+_SHORTEST_LINE = len("(0,a,0)")
 _MOST_STATES = (1 << 31) - 2
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*des\s*\(([\d\s/]+),\s*(\d{1,10})\s*,\s*(\d{1,10})\s*\)")
 _TARGET = re.compile(rb"\s*\d{1,10}(?:\s+\d{1,600}/\d{1,600}\s+\d{1,10})*+\s*")
@@ -56,7 +57,7 @@ class _Reading:
         if self.states > min(max(MAX_STATES, size), _MOST_STATES):
             raise self._error(LimitError, "state-limit", header.start(3), limit=MAX_STATES, things="states")
         initial = self._target(header[1], header.start(1))
-        reader = AutReader(self.states, self._target)
+        reader = AutReader(self.states, min(int(header[2]), size // _SHORTEST_LINE), self._target)
         self._read_transitions(reader, header.end())
         if len(reader) != int(header[2]):
             self.piece, self.lines_before, self.bytes_before = header.string, 0, 0
@@ -76,14 +77,14 @@ class _Reading:
             is_stuck = end < len(self.piece)
             if is_stuck and is_second_try and end == offset:
                 raise self._fault(end, 'expected a transition such as `(0, "a", 1)`')
-            line_start = max(self.piece.rfind(b"\n", 0, end) + 1, 0)
+            line_start = self.piece.rfind(b"\n", 0, end) + 1
             offset, is_second_try = end - line_start, is_stuck
             if not self._read_on(line_start) and not is_stuck:
                 return
 
     def _read_on(self, start: int) -> bool:
         """Drop the piece before `start`, and add some whole lines. False at the end of the file."""
-        self.lines_before += self.piece.count(b"\n", 0, start)
+        self.lines_before += count_lines(self.piece, start)
         self.bytes_before += start
         more = self.file.read(PIECE) + self.file.readline(MAX_TEXT)
         self.piece = self.piece[start:] + more

@@ -7,12 +7,12 @@ looked up where they stand in the piece: only a new one is copied.
 cimport cython
 from cython.operator cimport dereference
 from libc.stdint cimport int64_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memcmp
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from merc._core.base.memory cimport pad, push, resize
-from merc._core.lts.edges cimport NONE, Label, State
+from merc._core.lts.edges cimport NONE, Label, State, expect_sizes
 from merc._core.lts.transitions cimport Column, Transitions
 
 
@@ -23,10 +23,17 @@ cdef extern from "<string_view>" namespace "std" nogil:
 
 cdef enum:
     MOST_DIGITS = 10
+    STRETCH = 128  # characters
+    RECENT = 1024  # labels that are found without hashing all their text
 
 cdef struct Span:
     const char* start
     const char* end
+
+cdef struct Recent:
+    const char* text
+    Py_ssize_t length
+    Label label
 
 cdef struct Line:
     int64_t source
@@ -113,22 +120,40 @@ cdef inline const char* read_line(const char* at, const char* end, Line* line) n
             return after
 
 
+def count_lines(bytes piece, Py_ssize_t end):
+    """The line ends before an offset. This form compiles to vector instructions, unlike `bytes.count`."""
+    cdef const char* characters = piece
+    cdef Py_ssize_t start, i, total = 0
+    cdef unsigned char count
+    for start in range(0, end - STRETCH + 1, STRETCH):
+        count = 0
+        for i in range(STRETCH):
+            count += characters[start + i] == b"\n"
+        total += count
+    return total + piece.count(b"\n", end - end % STRETCH, end)
+
+
 @cython.final
 cdef class AutReader:
     cdef readonly list labels                        # as bytes, in order of arrival
     cdef unordered_map[string_view, Label] numbers   # its keys point into `labels`
+    cdef Recent[RECENT] recent                       # by their length and a few of their characters
     cdef int states
     cdef object read_distribution
     cdef Transitions system                          # its `first` counts each state's transitions, until the end
     cdef Column sources                              # kept only from the first transition that is out of order
     cdef State last_source
 
-    def __cinit__(self, int states, read_distribution):
-        """`read_distribution` takes a text and its offset in the piece, and gives the target that stands for it."""
+    def __cinit__(self, int states, Py_ssize_t expected, read_distribution):
+        """`expected` is about the number of transitions.
+
+        `read_distribution` takes a text and its offset in the piece, and gives the target that stands for it.
+        """
         self.labels = []
         self.states = states
         self.read_distribution = read_distribution
         self.system = Transitions()
+        expect_sizes(self.system, states, expected)
         pad(&self.system.first.items, states + 1, 0)
 
     def __len__(self):
@@ -157,8 +182,21 @@ cdef class AutReader:
             self.add(line.source, label, line.target)
             at = skip_space(after)
 
-    cdef Label number(self, Span span) except -2:
+    cdef inline Label number(self, Span span) except -2:
         """NONE if the text runs over the end of a line."""
+        cdef Py_ssize_t length = span.end - span.start
+        cdef size_t key = length + 7 * span.start[0] + 61 * span.start[length // 2]
+        key += 11 * span.start[max(length - 2, 0)] + 113 * span.start[max(length - 3, 0)]
+        cdef Recent* recent = &self.recent[key % RECENT]
+        if recent.text == NULL or recent.length != length or memcmp(recent.text, span.start, length) != 0:
+            label = self.look_up(span)
+            if label == NONE:
+                return NONE
+            text = <bytes>self.labels[label]
+            recent[0] = Recent(<const char*>text, length, label)
+        return recent.label
+
+    cdef Label look_up(self, Span span) except -2:
         found = self.numbers.find(string_view(span.start, span.end - span.start))
         if found != self.numbers.end():
             return dereference(found).second
@@ -169,7 +207,7 @@ cdef class AutReader:
         self.numbers[string_view(<const char*>text, len(text))] = len(self.labels) - 1
         return len(self.labels) - 1
 
-    cdef int add(self, State source, Label label, State target) except -1:
+    cdef inline int add(self, State source, Label label, State target) except -1:
         cdef State earlier
         if source < self.last_source and self.sources is None:
             self.sources = Column()

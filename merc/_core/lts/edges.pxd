@@ -8,8 +8,15 @@ from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from merc._core.base.guard cimport poll
-from merc._core.base.memory cimport push, resize
+from merc._core.base.memory cimport Ints, push, reserve, resize
 from merc._core.lts.transitions cimport Transitions
+
+
+cdef extern from "merc/_core/lts/large_arrays.h" nogil:
+    void prefetch(const void* address)
+    void prefer_huge_pages(const void* start, size_t size)
+    void reserve_large[Item](vector[Item]& items, size_t count) except +
+    void fill_large(vector[int]& items, size_t count, int value) except +
 
 ctypedef int State
 ctypedef int Label
@@ -31,6 +38,19 @@ cdef inline Edges edges_of(Transitions system) noexcept:
     return Edges(
         system.first.items.size - 1, system.first.items.data, system.label.items.data, system.target.items.data
     )
+
+
+cdef inline int expect(Ints* array, Py_ssize_t size) except -1 nogil:
+    # Makes room at once in an array that will grow to about this size.
+    reserve(&array.data, &array.capacity, size, sizeof(int))
+    prefer_huge_pages(array.data, size * sizeof(int))
+    return 0
+
+
+cdef inline int expect_sizes(Transitions system, Py_ssize_t states, Py_ssize_t transitions) except -1 nogil:
+    expect(&system.first.items, states + 1)
+    expect(&system.label.items, transitions)
+    return expect(&system.target.items, transitions)
 
 
 cdef inline Move move_of(Label label, State target) noexcept nogil:

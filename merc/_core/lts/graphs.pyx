@@ -8,7 +8,9 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from merc._core.base.memory cimport pad, push, resize
-from merc._core.lts.edges cimport NONE, Edges, Label, Move, State, add_row, edges_of, move_of, pace
+from merc._core.lts.edges cimport (
+    NONE, Edges, Label, Move, State, add_row, edges_of, expect, expect_sizes, fill_large, move_of, pace, reserve_large
+)
 from merc._core.lts.transitions cimport Column, Transitions
 
 
@@ -26,6 +28,7 @@ def append_relabelled(Transitions result, Transitions system, int states, vector
     cdef bint has_nodes = supports is not None
     if max(size + system.label.items.size, offset + 2 * <int64_t>states) >> 31:
         raise MemoryError
+    expect_sizes(result, offset + states, size + system.label.items.size)
     resize(&result.label.items, size + system.label.items.size)
     resize(&result.target.items, size + system.label.items.size)
     with nogil:
@@ -67,11 +70,14 @@ def quotient(Transitions system, Column classes, int count, Label tau=NONE, Labe
     cdef Transitions result = Transitions()
     cdef Edges edges = edges_of(system)
     cdef const int* class_of = classes.items.data
-    cdef vector[State] lowest = vector[State](count, NONE), following = vector[State](edges.states, NONE)
+    cdef vector[State] lowest, following  # each class as a linked list
     cdef vector[Move] moves
     cdef State state, target, merged
     cdef int position
     cdef int64_t work = 0
+    fill_large(lowest, count, NONE)
+    fill_large(following, 0 if by_lowest else edges.states, NONE)
+    expect_sizes(result, count, system.label.items.size * count // max(edges.states, 1))
     with nogil:
         for state in range(edges.states - 1, -1, -1):
             if class_of[state] != NONE:
@@ -89,7 +95,7 @@ def quotient(Transitions system, Column classes, int count, Label tau=NONE, Labe
                         moves.push_back(move_of(edges.label[position], target))
                     elif loop != NONE:
                         moves.push_back(move_of(loop, target))
-                state = following[state]
+                state = NONE if by_lowest else following[state]
             pace(&work, moves.size() + 1)
             add_row(result, moves)
     return result
@@ -103,6 +109,8 @@ def breadth_first(Transitions system, initial):
     cdef State state
     cdef int position
     cdef size_t head = 0
+    reserve_large(queue, edges.states)
+    expect(&numbers.items, edges.states)
     pad(&numbers.items, edges.states, NONE)
     cdef int* number = numbers.items.data
     for state in initial:

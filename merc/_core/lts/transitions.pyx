@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE
+from cpython.bytes cimport PyBytes_AS_STRING
 from libc.limits cimport INT_MAX
 from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
@@ -10,7 +11,14 @@ from libc.string cimport memcpy
 from merc._core.base.guard cimport poll
 from merc._core.base.memory cimport assign, pad, push, reserve, resize
 
+
+cdef extern from "<charconv>" namespace "std" nogil:
+    cdef cppclass to_chars_result:
+        char* ptr
+    to_chars_result to_chars(char* first, char* last, unsigned int value)
+
 cdef enum:
+    MOST_DIGITS = 10
     FEW = 24  # transitions of one state, among which duplicates are found by comparing all pairs
     PIECE = 1 << 18  # bytes
     START = -1
@@ -51,20 +59,16 @@ cdef int compare(const void* a, const void* b) noexcept nogil:
     return ((<int64_t*>a)[0] > (<int64_t*>b)[0]) - ((<int64_t*>a)[0] < (<int64_t*>b)[0])
 
 
-cdef inline char* put_number(char* out, int number) noexcept nogil:
-    cdef int rest = number // 10
-    cdef char* end = out + 1
-    while rest:
-        rest //= 10
-        end += 1
-    for rest in range(end - out):
-        (end - 1 - rest)[0] = 48 + number % 10
-        number //= 10
-    return end
+cdef inline char* put_number(char* out, unsigned int number) noexcept nogil:
+    return <char*>to_chars(out, out + MOST_DIGITS, number).ptr
 
 
 cdef inline char* put_text(char* out, bytes text) noexcept:
-    memcpy(out, <const char*>text, len(text))
+    cdef const char* characters = PyBytes_AS_STRING(text)
+    if len(text) <= 2:  # too short to be worth a call; the piece has room to spare
+        out[0], out[1] = characters[0], characters[len(text) > 0]
+    else:
+        memcpy(out, characters, len(text))
     return out + len(text)
 
 

@@ -4,7 +4,9 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from merc._core.base.memory cimport pad
-from merc._core.lts.edges cimport NONE, Edges, Label, Move, State, add_row, edges_of, move_of, pace, sort_distinct
+from merc._core.lts.edges cimport (
+    NONE, Edges, Label, Move, State, add_row, edges_of, expect, fill_large, move_of, pace, sort_distinct
+)
 from merc._core.lts.transitions cimport Column, Transitions
 
 cdef enum:
@@ -27,12 +29,14 @@ def tau_components(Transitions system, Label tau):
     """
     cdef Edges edges = edges_of(system)
     cdef Column components = Column()
-    cdef vector[int] low = vector[int](edges.states, NONE)  # the lowest open state that a state is known to reach
+    cdef vector[int] low  # the lowest open state that a state is known to reach
     cdef vector[State] open_states
     cdef vector[Visit] path
     cdef Visit* visit
     cdef State root, state, target
     cdef int count = 0
+    fill_large(low, edges.states, NONE)
+    expect(&components.items, edges.states)
     pad(&components.items, edges.states, NONE)
     cdef int* component = components.items.data
     with nogil:
