@@ -10,6 +10,7 @@
 inline void prefetch(const void *address) {
 #ifdef __GNUC__
     __builtin_prefetch(address);
+    __asm__ volatile("");  // or GCC drops the call of a function that does nothing else
 #endif
 }
 

@@ -284,6 +284,7 @@ cdef class Partition:
     cdef int mark_after(self, int first_new) except -1 nogil:
         """Mark the predecessors of the states in this round's new blocks."""
         cdef int number, position, moved = 0, end = self.blocks.size()
+        cdef State state
         for number in range(first_new, end):
             moved += self.blocks[number].end - self.blocks[number].start
         if moved > self.edges.states // LANDSLIDE:
@@ -292,14 +293,26 @@ cdef class Partition:
             invert(&self.edges, self.tau, False, &self.visible)
             if self.tau != NONE:
                 invert(&self.edges, self.tau, True, &self.silent)
+        self.upcoming.clear()  # marking reorders the blocks, so go through a copy
         for number in range(first_new, end):
-            # Marking may reorder this very block, so go through a copy.
-            self.dirty_states.assign(
-                self.order.begin() + self.blocks[number].start, self.order.begin() + self.blocks[number].end
-            )
-            for position in range(<int>self.dirty_states.size()):
-                self.mark_predecessors(self.dirty_states[position], self.blocks[number].parent, first_new)
+            for position in range(self.blocks[number].start, self.blocks[number].end):
+                self.upcoming.push_back(self.order[position])
+        for position in range(moved):
+            if position + 3 * AHEAD < moved:
+                self.fetch_predecessors(&self.upcoming[position])
+            state = self.upcoming[position]
+            self.mark_predecessors(state, self.blocks[self.block_of[state]].parent, first_new)
         return 0
+
+    cdef inline void fetch_predecessors(self, const State* states) noexcept nogil:
+        """For the states that come a little after the first of these."""
+        cdef int position
+        prefetch(&self.visible.first[states[3 * AHEAD]])
+        prefetch(self.visible.sources.data() + self.visible.first[states[2 * AHEAD]])
+        for position in range(self.visible.first[states[AHEAD]], self.visible.first[states[AHEAD] + 1]):
+            prefetch(self.block_of + self.visible.sources[position])
+            prefetch(&self.place[self.visible.sources[position]])
+            prefetch(self.edges.first + self.visible.sources[position])
 
     cdef inline int mark_predecessors(self, State state, int old_block, int first_new) except -1 nogil:
         cdef int position, block
