@@ -28,7 +28,7 @@ cdef struct Memo:
     Value result              # NO_VALUE while the call is under way
     uint32_t ticket
     uint32_t epoch            # in which its scratch values hold; 0 if it has none
-    uint32_t cost             # in steps
+    uint32_t cost             # the steps that it would take without any remembered call
 
 cdef struct Usage:            # of a routine, by one evaluator
     Routine* routine
@@ -68,6 +68,7 @@ cdef class Evaluator(Primitives):
     cdef readonly Term culprit  # the user's function that was entered last
     cdef Memo* memo
     cdef uint32_t epoch, tickets
+    cdef uint32_t spared      # the steps that remembered calls have saved
     cdef vector[Usage] usage
     cdef unordered_map[int64_t, int] appliers  # as in Routines, without the lock
 

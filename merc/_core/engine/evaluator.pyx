@@ -37,6 +37,8 @@ cdef enum:
     MEMO_BITS = 14
     TRIAL_CALLS = 512          # after which remembering a routine's calls must have paid
     MEMO_STEPS = 3             # what remembering one costs
+    TAIL_CALLS = 32            # that count as one call in a trial, so that a long loop does not use it up
+    MAX_COST = 1 << 16
 
 
 @cython.final
@@ -152,6 +154,11 @@ cdef inline const Instruction* tail_call(Evaluator self, const Instruction* pc, 
     return enter(self, routine, self.slots)
 
 
+cdef inline uint32_t effort(Evaluator self) noexcept nogil:
+    """The steps so far if no call had been remembered, modulo 2^32."""
+    return <uint32_t>self.steps + self.spared
+
+
 cdef inline const Instruction* give(Evaluator self, Value result) noexcept nogil:
     """Return from a routine."""
     cdef Frame* frame = &self.frames[self.depth - 1]
@@ -161,7 +168,7 @@ cdef inline const Instruction* give(Evaluator self, Value result) noexcept nogil
         memo = self.memo + frame.memo
         if memo.epoch == 0 and is_scratch(result):
             memo.epoch = self.epoch
-        memo.result, memo.cost = result, <uint32_t>self.steps - memo.cost
+        memo.result, memo.cost = result, min(effort(self) - memo.cost, <uint32_t>MAX_COST)
     self.slots = self.stack.data() + frame.base
     self.slots[frame.caller.result] = result
     return frame.caller + 1
@@ -387,11 +394,11 @@ cdef class Evaluator(Primitives):
                 pc += 1
             elif pc.opcode == OP_CALL:
                 pass_operands(pc, slots)
-                pc = self.call_memoised(pc, pc.routine) if is_awake(self, pc.routine) else call(self, pc, pc.routine)
+                pc = self.call_memoised(pc, pc.routine) if is_awake(self, pc) else call(self, pc, pc.routine)
                 slots = self.slots
             elif pc.opcode == OP_TAIL_CALL:
                 pass_operands(pc, slots)
-                pc = self.call_memoised(pc, pc.routine) if is_awake(self, pc.routine) else tail_call(self, pc, pc.routine)
+                pc = self.call_memoised(pc, pc.routine) if is_awake(self, pc) else tail_call(self, pc, pc.routine)
                 slots = self.slots
             elif pc.opcode == OP_SWITCH:
                 pc = enter(self, chosen(pc.routine, switch_key(self, read(slots, pc.a), pc.detail)), slots)
@@ -522,17 +529,14 @@ cdef class Evaluator(Primitives):
             has_scratch |= is_scratch(arguments[i])
         cdef int number = (hash * 0x85EBCA6BU) >> (32 - MEMO_BITS)
         cdef Memo* memo = self.memo + number
-        usage.calls += 1
-        if usage.calls == TRIAL_CALLS:
-            usage.naps = min(usage.naps + 1, 12) if usage.saved < MEMO_STEPS * TRIAL_CALLS else 0
-            usage.asleep = (TRIAL_CALLS << usage.naps) - TRIAL_CALLS
-            usage.calls, usage.saved = 0, usage.saved // 2
+        judge(usage, pc.opcode == OP_TAIL_CALL)
         if memo.routine == routine and memo.result != NO_VALUE and (memo.epoch == 0 or memo.epoch == self.epoch):
             for i in range(routine.arity):
                 if not identical(self, memo.arguments[i], arguments[i]):
                     break
             else:
                 usage.saved += memo.cost
+                self.spared += memo.cost
                 if pc.opcode == OP_TAIL_CALL:
                     return give(self, memo.result)
                 self.slots[pc.result] = memo.result
@@ -540,7 +544,7 @@ cdef class Evaluator(Primitives):
         if pc.opcode == OP_TAIL_CALL:
             return tail_call(self, pc, routine)  # it has no frame of its own to wait for the result
         self.tickets += 1
-        memo.routine, memo.result, memo.ticket, memo.cost = routine, NO_VALUE, self.tickets, <uint32_t>self.steps
+        memo.routine, memo.result, memo.ticket, memo.cost = routine, NO_VALUE, self.tickets, effort(self)
         memo.epoch = self.epoch if has_scratch else 0
         for i in range(routine.arity):
             memo.arguments[i] = arguments[i]
@@ -628,15 +632,25 @@ cdef Routine* hot_version(Program program, Routine* routine) except NULL:
     return program.for_term(recipe.term, recipe.variables, recipe.modes, True)
 
 
-cdef inline bint is_awake(Evaluator self, Routine* routine) except -1 nogil:
-    """Whether this call is to be remembered."""
-    if not routine.is_memoised:
+cdef inline bint is_awake(Evaluator self, const Instruction* pc) except -1 nogil:
+    """Whether this call is to be looked up among the remembered ones."""
+    cdef int number = pc.routine.number
+    if not pc.routine.is_memoised:
         return False
-    cdef Usage* usage = &self.usage[routine.number] if <size_t>routine.number < self.usage.size() else self.usage_of(routine.number)
-    if usage.asleep:
-        usage.asleep -= 1
-        return False
-    return True
+    cdef Usage* usage = &self.usage[number] if <size_t>number < self.usage.size() else self.usage_of(number)
+    if usage.asleep <= 0:
+        return True
+    usage.asleep -= 1 if pc.opcode == OP_TAIL_CALL else TAIL_CALLS
+    return False
+
+
+cdef inline void judge(Usage* usage, bint is_tail_call) noexcept nogil:
+    """Count a call, and at the end of a trial put the routine to sleep if remembering its calls has not paid."""
+    usage.calls += 1 if is_tail_call else TAIL_CALLS
+    if usage.calls >= TRIAL_CALLS * TAIL_CALLS:
+        usage.naps = min(usage.naps + 1, 12) if usage.saved < MEMO_STEPS * TRIAL_CALLS else 0
+        usage.asleep = ((1 << usage.naps) - 1) * TRIAL_CALLS * TAIL_CALLS
+        usage.calls, usage.saved = 0, usage.saved // 2
 
 
 cdef inline Routine* chosen(const Routine* routine, uint32_t key) noexcept nogil:
