@@ -13,10 +13,6 @@ from merc.check.closed import check_expression
 from merc.diagnostics.source import Source
 
 
-def labels(text, **options):
-    return set(merc.explore(merc.loads(text), **options).labels)
-
-
 # Built-in functions, by the sorts of their result and arguments
 
 OPERATIONS = {
@@ -255,7 +251,8 @@ def test_actions_on_different_sorts_are_different_labels():
 
 def test_lambdas_that_differ_in_a_bound_name_are_one_state():
     text = """act a, b, c: Nat; proc P(f: Nat -> Nat, k: Nat) = c(f(k)) . P(k = 1)
-            + a(0) . P(lambda m: Nat . m + k, 1) + b(0) . P(lambda n: Nat . n + k, 1); init P(lambda i: Nat . i + Pos2Nat(1), 1);"""
+            + a(0) . P(lambda m: Nat . m + k, 1) + b(0) . P(lambda n: Nat . n + k, 1);
+            init P(lambda i: Nat . i + Pos2Nat(1), 1);"""
     assert merc.explore(merc.loads(text)).states == 1
 
 

@@ -41,7 +41,8 @@ init P(0, {});
 """
 CHANCE = """
 act step: Nat;
-proc P(x, y: Nat) = (x + y < 120) -> step(x mod 3) . dist b: Bool[if(b, 1 / 3, 2 / 3)] . (b -> P(x + 1, y) <> P(x, y + 1));
+proc P(x, y: Nat) = (x + y < 120) -> step(x mod 3)
+                  . dist b: Bool[if(b, 1 / 3, 2 / 3)] . (b -> P(x + 1, y) <> P(x, y + 1));
 init P(0, 0);
 """
 

@@ -22,8 +22,10 @@ cdef enum Opcode:
     OP_MATCH              # jump unless a applies `detail`; put `count` fields from number b on in the slots from result
     OP_FIELD              # the same for one field
     OP_SWITCH             # go on in the routine that `routine.cases` has for a
-    OP_NEXT               # result = the first of the list in the slot a, which advances, skipping numbers that are
-                          # not of the sort `detail`; jump at the end, `otherwise` if it is stuck or the slot b reaches 0
+
+    # result = the first of the list in the slot a, which advances, skipping numbers that are not of the sort `detail`.
+    # It jumps at the end, and goes to `otherwise` if the list is stuck or the budget in the slot b is used up.
+    OP_NEXT
 
     # An `if` whose condition is stuck needs both of its branches.
     OP_BRANCH             # go on if a is true, jump if it is false, `otherwise` if it is stuck

@@ -5,14 +5,15 @@ from libc.stdlib cimport calloc
 from merc._core.base.guard cimport descend
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
-    OP_CONNECT, OP_FIELD, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_MATCH,
-    OP_MOVE, OP_NEXT, OP_RETURN, OP_SWITCH, Case, Instruction, first_place, is_slot, slot_in, slot_operand, symbol_key,
+    OP_CONNECT, OP_FIELD, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP,
+    OP_MATCH, OP_MOVE, OP_NEXT, OP_RETURN, OP_SWITCH, Case, Instruction, first_place, is_slot, slot_in, slot_operand,
+    symbol_key,
 )
 from merc._core.engine.expressions cimport DELIVERED
 from merc._core.engine.heap cimport field, fits, is_number, node_of, switch_key
 from merc._core.engine.routines cimport DELAYED, EVALUATED, FEW_EQUATIONS, SOLUTIONS, is_passed
 from merc._core.engine.values cimport (
-    CURRIED, END, FALSE_VALUE, IMPURE, LINK, PAIR, RECORD, TRUE_VALUE, Value, is_node, small, truth,
+    CURRIED, END, FALSE_VALUE, IMPURE, LINK, PAIR, RECORD, TRUE_VALUE, is_node, small, truth,
 )
 from merc._core.rewriting.arithmetic cimport AND, CAST, OR, PRED, SUCC, operation_of
 from merc._core.rewriting.rules cimport best_split
@@ -156,7 +157,8 @@ cdef class Compiler(Expressions):
         for pattern, operand, mode in zip(patterns, operands, modes):
             if mode != DELAYED:
                 continue
-            if self.pool.nodes[pattern].kind == VARIABLE and pattern not in scope.known and pattern not in scope.delayed:
+            is_new = pattern not in scope.known and pattern not in scope.delayed
+            if self.pool.nodes[pattern].kind == VARIABLE and is_new:
                 scope.delayed[pattern] = operand
             elif not self.match(pattern, self.force(operand), scope, failures):
                 return False
@@ -239,7 +241,7 @@ cdef class Compiler(Expressions):
         return True
 
     cdef bint require(self, Term condition, Scope scope, list failures) except -1:
-        while self.pool.nodes[condition].kind == APPLICATION and operation_of(self.pool, head_of(self.pool, condition)) == AND:
+        while self.pool.name(condition) == "&&":
             descend(self.floor)
             if not self.require(argument_at(self.pool, condition, 0), scope, failures):
                 return False
@@ -307,7 +309,7 @@ cdef class Compiler(Expressions):
                 laws.append(positions)
                 continue
             # A law is left to the call that follows, so a later rule must not take a term that it would have.
-            built = {i for i, pattern in enumerate(pool.arguments(left)) if pool.flags(pool.head(pattern)) & CONSTRUCTOR}
+            built = {i for i, part in enumerate(pool.arguments(left)) if pool.flags(pool.head(part)) & CONSTRUCTOR}
             if any([built.isdisjoint(law) for law in laws]):
                 return rules or None
             if holds != TRUE_VALUE or len(rules) == MAX_INLINED:
@@ -331,7 +333,8 @@ cdef class Compiler(Expressions):
         *variables, condition = self.pool.arguments(binder)
         search.kind, search.variables = self.pool.nodes[question].head, tuple(variables)
         search.scope, search.give_ups, search.loops = scope, [], []
-        search.plan = self.routines.theory.plan(search.variables, condition, search.kind != FORALL, search.kind == SOLUTIONS)
+        holds, needs_all = search.kind != FORALL, search.kind == SOLUTIONS
+        search.plan = self.routines.theory.plan(search.variables, condition, holds, needs_all)
         self.values(self.pool.free(question), scope)
         cdef Mark mark = self.mark()
         if search.plan is not None:

@@ -6,20 +6,29 @@ from libcpp.unordered_set cimport unordered_set
 from libcpp.utility cimport pair
 
 from merc._core.base.guard cimport poll
-from merc._core.engine.code cimport *
+from merc._core.engine.code cimport (
+    OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FIELD, OP_FORCE,
+    OP_HALT, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_LESS, OP_MATCH,
+    OP_MOVE, OP_NARROW, OP_NEXT, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT, OP_SUBROUTINE, OP_SUBTRACT,
+    OP_SWITCH, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Operand, first_place, is_slot, operands_of, slot_in,
+    slot_operand,
+)
 from merc._core.engine.compiler cimport compile_routine
 from merc._core.engine.heap cimport (
-    allocate, build_pair, field, fits, hash_of, identical, is_number, is_pure, node_of, seal, switch_key, symbol_of,
+    allocate, field, fits, hash_of, identical, is_number, is_pure, node_of, seal, switch_key, symbol_of,
 )
 from merc._core.engine.routines cimport EVALUATED, SOLUTIONS, Recipe, applier_key
 from merc._core.engine.threads cimport load_acquire, store_release
 from merc._core.engine.translation cimport Translator
-from merc._core.engine.values cimport *
+from merc._core.engine.values cimport (
+    CLOSURE, CURRIED, END, FALSE_VALUE, LINK, NO_VALUE, PAIR, RECORD, THUNK, TRUE_VALUE, UNFORCED, UNKNOWN, UPDATED,
+    Node, arity, fields, fits_small, is_link, is_node, is_scratch, is_small, is_truth, number_in, small,
+)
 from merc._core.rewriting.arithmetic cimport AND, is_below
 from merc._core.rewriting.enumerator cimport Enumerator
 from merc._core.rewriting.rewriter cimport MAX_CALL_DEPTH
 from merc._core.sorts.lattice cimport BOOL
-from merc._core.terms.pool cimport BINDER, BUILTIN, EXISTS, FORM, LAMBDA, NO_TERM, VALUE, Pool
+from merc._core.terms.pool cimport BINDER, BUILTIN, EXISTS, FORM, NO_TERM, VALUE, Pool
 
 from merc._core.engine.heap import GiveBack
 from merc._core.rewriting.enumerator import Undecided
@@ -252,7 +261,9 @@ cdef class Evaluator(Primitives):
         if self.used > 1:
             self.empty_scratch()
         self.depth, self.supposing, self.culprit, self.has_signal = 0, 0, NO_TERM, False
-        self.deadline = start + (self.program.max_steps if self.is_leading else min(self.program.max_steps, HELPER_STEPS))
+        self.deadline = start + self.program.max_steps
+        if not self.is_leading:
+            self.deadline = min(self.deadline, start + HELPER_STEPS)
         self.next_check = min(max(self.next_check, start), self.deadline + 1)
         self.next_collection = FIRST_COLLECTION
         self.slots = self.stack.data()

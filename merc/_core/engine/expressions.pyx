@@ -5,8 +5,8 @@ from merc._core.base.guard cimport descend, stack_floor
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
     OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FORCE,
-    OP_JUMP_UNLESS, OP_KEEP, OP_LESS, OP_MOVE, OP_NARROW, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT, OP_SUBROUTINE,
-    OP_SUBTRACT, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Instruction, Opcode, Routine, is_slot, slot_in,
+    OP_JUMP_UNLESS, OP_KEEP, OP_LESS, OP_MOVE, OP_NARROW, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT,
+    OP_SUBROUTINE, OP_SUBTRACT, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Instruction, Routine, is_slot, slot_in,
     slot_operand,
 )
 from merc._core.engine.heap cimport is_pure
@@ -21,13 +21,12 @@ from merc._core.engine.values cimport (
     Value, constant, is_node, is_small, is_truth, number_in, truth,
 )
 from merc._core.rewriting.arithmetic cimport (
-    ADD, AND, AT_MOST, BY_RULES, CAST, CHOICE, DIFFERENT, EQUAL, GREATER, IMPLIES, LENGTH, LESS, MAXIMUM, NOT, NOT_LESS, OR,
-    POWER, SUBTRACT, is_arithmetic, is_inequality, is_lazy, operation_of,
+    ADD, AND, AT_MOST, BY_RULES, CAST, CHOICE, DIFFERENT, EQUAL, GREATER, IMPLIES, LENGTH, LESS, MAXIMUM, NOT, NOT_LESS,
+    OR, POWER, SUBTRACT, is_arithmetic, is_inequality, is_lazy, operation_of,
 )
 from merc._core.sorts.lattice cimport BOOL, FSET, LIST, is_numeric
 from merc._core.terms.pool cimport (
-    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FORM, LAMBDA, NO_TERM, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, argument_at,
-    head_of,
+    APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FORM, LAMBDA, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, argument_at, head_of,
 )
 
 from merc._core.rewriting.arithmetic import NumberTooLarge
@@ -310,7 +309,7 @@ cdef class Expressions(Assembler):
         elif operation == BY_RULES:
             sort = pool.sort(arguments[len(arguments) - 1])
             operation = ON_CONTAINERS.get((name, pool.sorts.kind(sort)), BY_RULES)
-            if operation == BY_RULES or (operation != MEMBER and operation != INSERT and pool.sort(arguments[0]) != sort):
+            if operation == BY_RULES or (operation not in (MEMBER, INSERT) and pool.sort(arguments[0]) != sort):
                 return None
             detail = link_of(pool, sort)
         return self.primitive(symbol, operation, detail, self.values(arguments, scope))
@@ -457,7 +456,8 @@ cdef class Expressions(Assembler):
         """What a routine for a term takes: its free variables, their operands, and their modes."""
         variables = self.pool.free(term)
         operands = [scope.known[v] if v in scope.known else scope.delayed[v] for v in variables]
-        operands, modes = self.specialised(term, operands, [EVALUATED if v in scope.known else DELAYED for v in variables])
+        modes = [EVALUATED if variable in scope.known else DELAYED for variable in variables]
+        operands, modes = self.specialised(term, operands, modes)
         return variables, operands, modes
 
     @cython.final
@@ -504,8 +504,9 @@ cdef class Expressions(Assembler):
             return is_users_symbol(pool, term) and self.folded(term) is None
         if kind == BINDER:
             return pool.nodes[term].head != LAMBDA
-        if kind == APPLICATION and (not pool.nodes[head].flags & (BUILTIN | VALUE) or operation_of(pool, head) == POWER):
-            return True
+        if kind == APPLICATION:
+            if not pool.nodes[head].flags & (BUILTIN | VALUE) or operation_of(pool, head) == POWER:
+                return True
         known = self.routines.calling.get(term)
         if known is None:
             descend(self.floor)
@@ -525,7 +526,8 @@ cdef inline bint is_kept(Expressions self, Term term) noexcept:
 cdef Term link_of(Pool pool, int sort) except -1:
     """The constructor that puts an element in front, for a sort of lists or of finite sets."""
     name = "|>" if pool.sorts.kind(sort) == LIST else "@member"
-    return pool.symbol(name, pool.sorts.function([*pool.sorts.arguments(sort), sort], sort), BUILTIN | CONSTRUCTOR | VALUE)
+    signature = pool.sorts.function([*pool.sorts.arguments(sort), sort], sort)
+    return pool.symbol(name, signature, BUILTIN | CONSTRUCTOR | VALUE)
 
 
 cdef Instruction* subroutine(Expressions self, Address start) except NULL:

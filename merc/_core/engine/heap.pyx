@@ -3,9 +3,7 @@ from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy
 from libcpp cimport bool
 
-from merc._core.engine.values cimport (
-    CLOSURE, CONSTRUCTED, CURRIED, MOVED, NO_VALUE, RAW, SYSTEM, THUNK, arity,
-)
+from merc._core.engine.values cimport CLOSURE, CONSTRUCTED, CURRIED, MOVED, NO_VALUE, RAW, SYSTEM, THUNK, arity
 from merc._core.rewriting.arithmetic cimport COMPUTED, SUBTRACT, compute_small
 
 cdef enum:

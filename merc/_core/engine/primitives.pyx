@@ -6,8 +6,8 @@ from merc._core.engine.heap cimport (
     build, build_pair, field, identical, is_number, is_pure, make_number, node_of, read_number,
 )
 from merc._core.engine.values cimport (
-    END, FALSE_VALUE, FREE, IMPURE, LINK, PAIR, SYSTEM, TRUE_VALUE, UNKNOWN, Node, arity, constant, fields,
-    is_link, is_node, is_scratch, is_small, is_truth, number_in, small, truth,
+    END, FALSE_VALUE, FREE, IMPURE, LINK, PAIR, SYSTEM, TRUE_VALUE, UNKNOWN, Node, arity, constant, fields, is_link,
+    is_node, is_scratch, is_small, is_truth, number_in, small, truth,
 )
 from merc._core.rewriting.arithmetic cimport (
     AND, AT_MOST, BEFORE, COMPUTED, EQUAL, INDEX, LENGTH, LESS, NOT, OR, SAME, TOO_WIDE, UNDEFINED, Rational,

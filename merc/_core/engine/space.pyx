@@ -548,7 +548,8 @@ cdef tuple multi_action(StateSpace self, Value label):
     cdef int i
     if not is_node(label) or node_of(translator, label).symbol != LABEL:
         return (translator.term_of(label, ACTION),), NO_TERM
-    actions = [translator.term_of(field(translator, label, i), ACTION) for i in range(1, arity(node_of(translator, label)))]
+    count = arity(node_of(translator, label))
+    actions = [translator.term_of(field(translator, label, i), ACTION) for i in range(1, count)]
     actions.sort(key=cmp_to_key((<object>translator.store.order).compare))
     time = field(translator, label, 0)
     return tuple(actions), NO_TERM if time == FALSE_VALUE else translator.term_of(time, REAL)

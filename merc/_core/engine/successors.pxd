@@ -38,7 +38,7 @@ cdef struct Summand:
     int last_bit          # of its mask
     Routine* condition    # or the solutions for its variables; NULL if it has neither
     Routine* support      # the draws that have a chance; it takes the parameters and the variables
-    Routine* effect       # a record of the actions, the time, the chance and the new values; it takes the draws too
+    Routine* effect       # a record of the actions, time, chance and new values; it takes the draws too
 
 cdef struct Test:         # the conjuncts of a summand that read fewer parameters than the rest, and so are cached better
     Slice reads

@@ -449,8 +449,7 @@ cdef class Worker:
 
     cdef void undo(self, const Summand* summand) noexcept nogil:
         cdef int i
-        for i in range(self.process.packed_width):
-            self.packed.pop_back()
+        self.packed.erase(self.packed.end() - self.process.packed_width, self.packed.end())
         for i in range(summand.writes.count - 1, -1, -1):
             self.state[self.process.positions[summand.writes.start + i]] = self.replaced.back()
             self.replaced.pop_back()

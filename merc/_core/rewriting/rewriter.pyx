@@ -457,7 +457,8 @@ cdef class Rewriter:
             argument = self.stack.data[i]
             if self.pool.nodes[argument].kind == FORM:
                 # What has variables may not end without their values.
-                argument = argument_at(self.pool, argument, 0) if flags_of(self, argument) & OPEN else self.force(argument)
+                is_open = flags_of(self, argument) & OPEN
+                argument = argument_at(self.pool, argument, 0) if is_open else self.force(argument)
                 self.stack.data[i] = argument
         return self.pool.application(symbol, self.stack.data + base, self.stack.size - base)
 
