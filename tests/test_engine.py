@@ -12,7 +12,6 @@ from merc._core.terms.pool import LAMBDA
 from merc.check.closed import check_expression
 from merc.diagnostics.source import Source
 
-
 # Built-in functions, by the sorts of their result and arguments
 
 OPERATIONS = {

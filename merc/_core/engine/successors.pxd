@@ -40,7 +40,7 @@ cdef struct Summand:
     Routine* support      # the draws that have a chance; it takes the parameters and the variables
     Routine* effect       # a record of the actions, time, chance and new values; it takes the draws too
 
-cdef struct Test:         # the conjuncts of a summand that read fewer parameters than the rest, and so are cached better
+cdef struct Test:         # the conjuncts of a summand that read fewer parameters than the rest, so are cached better
     Slice reads
     Routine* condition
 
