@@ -2,7 +2,7 @@
 
 # No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -164,6 +164,23 @@ def redefined_comparisons(data: Data) -> dict[tuple[int, str], Equation]:
             if is_definition and pool.sort(operands[0]) in data.structs:
                 found.setdefault((pool.sort(operands[0]), name), equation)
     return found
+
+
+def merge_equal_structs(
+    structs: Iterable[int], shape: Callable[[int], Hashable], merge: Callable[[dict[int, int]], None]
+) -> None:
+    """To mCRL2, structs that read the same are one sort, and merging two can make those equal that contain them.
+
+    `merge` is told, round after round, which structs become which earlier ones. `shape` must reflect that afterwards.
+    """
+    remaining = list(dict.fromkeys(structs))
+    while True:
+        first: dict[Hashable, int] = {}
+        same = {sort: other for sort in remaining if (other := first.setdefault(shape(sort), sort)) != sort}
+        if not same:
+            return
+        merge(same)
+        remaining = list(first.values())
 
 
 def sorts_within(pool: Pool, sorts: Iterable[int]) -> dict[int, None]:

@@ -1,4 +1,4 @@
-"""What is done differently for a large text, and the parse tables."""
+"""What is done differently for a large text, the parse tables, and merging structs."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ import pytest
 
 import merc
 from merc.api import specification
+from merc.model.data import merge_equal_structs
 
 
 def test_a_large_text_still_has_typing_information_and_places(monkeypatch):
@@ -29,3 +30,9 @@ def test_the_parse_tables_do_not_depend_on_the_hash_seed(tmp_path):
     command = [sys.executable, "-P", syntax / "generate_tables.py", tmp_path / "tables"]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
     assert (tmp_path / "tables").read_bytes() == (syntax / "grammar.tables").read_bytes()
+
+
+def test_merging_structs_goes_on_with_those_that_contain_them():
+    fields, same = {1: "Nat", 2: "Nat", 3: 1, 4: 2, 5: "Bool"}, {}
+    merge_equal_structs(fields, lambda sort: same.get(fields[sort], fields[sort]), same.update)
+    assert same == {2: 1, 4: 3}
