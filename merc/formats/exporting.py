@@ -82,7 +82,7 @@ class Export:
         constructors = [term(constructor) for listed in data.constructors.values() for constructor in listed]
         equations = [
             make("DataEqn", terms(free_in((left, condition, right))), term(condition), term(left), term(right))
-            for condition, left, right, _ in data.equations
+            for condition, left, right in (equation[:3] for equation in data.equations)
         ]
         for part in (sorts, aliases, constructors, [term(mapping) for mapping in data.mappings], equations):
             self.put_counted(part)
