@@ -3,7 +3,7 @@
 # No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, overload
 
 from merc._core.sorts.generator import defined_names
 from merc._core.sorts.lattice import FORMULA, PROCESS
@@ -46,6 +46,10 @@ class CheckedProcesses(Checked):
     model: Processes
 
 
+@overload
+def check_specification(source: Source, kind: Literal["process"]) -> CheckedProcesses: ...
+@overload
+def check_specification(source: Source, kind: str | None = None) -> Checked: ...
 def check_specification(source: Source, kind: str | None = None) -> Checked:
     tree, syntax_errors = parse_leniently(source)
     kind = kind or detect_kind(tree)
