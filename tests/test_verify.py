@@ -59,6 +59,7 @@ def stored(tmp_path, *transitions):
         ("forall p: Packet . <true* . send(p)>true", False),
         ("exists l: List(Nat) . [true* . load(l)]false", True),
         ("forall n: Nat . nu X(last: Nat = 9) . [get(n)]val(last == n) && [put(n)]X(n) && [!put(n)]X(last)", True),
+        ("exists s: FSet(Nat) . val(s != {0} && s != {1}) && <reset>[true*]val(s != {2})", True),
         # Parameters, and the formula's own data.
         ("nu X(k: Int = 0) . val(0 <= k && k <= 1) && [exists n: Nat . put(n)]X(k + 1)"
          " && [exists n: Nat . get(n)]X(k - 1) && [!exists n: Nat . (put(n) || get(n))]X(k)", True),

@@ -74,7 +74,9 @@ def _lowered(checked: Checked) -> Checked:
     checked.raise_errors()
     model, solver = checked.model, checked.walk.solver
     model.initial = solver.term(solver.last())
-    model.data.equations = [*model.data.equations, *checked.walk.lowered_equations()]
+    # Messages take an equation's span to be in the model's text.
+    own = [equation._replace(span=None) for equation in checked.walk.lowered_equations()]
+    model.data.equations = [*model.data.equations, *own]
     model.locate = Places(solver)
     return checked
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
 
 from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
 from merc._core.rewriting.rewriter import OutOfSteps
+from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
 from merc.system.machine import Machine
 from merc.verification.conditions import all_of, exists, negation
@@ -29,7 +29,7 @@ class _Classes:
     def __init__(self) -> None:
         self.special: set[Datum] = set()
         self.tried: dict[Datum, None] = {}
-        self.candidates = count()
+        self.candidates = 0  # for `ordinary`, so far
         self.ordinary: Datum | None = None  # stands for all values that are not special
 
 
@@ -83,10 +83,23 @@ class Instances:
                 found += self._solutions((*rule.parameters, carried), variable, condition, (*values, argument))
             self._seen[rule, values, number] = len(actions)
         classes.special.update(found)
-        while classes.ordinary is None or classes.ordinary in classes.special:
-            classes.ordinary = self._nth_value(variable, next(classes.candidates))
+        while classes.ordinary is None or self._is_among(variable, classes.ordinary, classes.special):
+            # Only a user's own `==` can make different candidates equal to one special value.
+            if classes.candidates > len(classes.special):
+                raise NotEnumerable(variable, False)
+            classes.ordinary = self._nth_value(variable, classes.candidates)
+            classes.candidates += 1
         classes.tried.update(dict.fromkeys([*found, classes.ordinary]))
         return list(classes.tried)
+
+    def _is_among(self, variable: int, value: Datum, values: set[Datum]) -> bool:
+        """Equal numbers are the same datum, but equal sets and functions need not be."""
+        sort = self.pool.sort(variable)
+        if value in values or sort <= REAL:
+            return value in values
+        other = self.pool.variable("other@", sort)
+        query = self.queries.define((variable, other), (), self.pool.call("==", BOOL, variable, other), ())
+        return any(self.queries.ask(query, (value, known)) for known in values)
 
     def _read_labels(self) -> None:
         for label in range(self._labels_read, self._count_labels()):

@@ -155,8 +155,8 @@ class _Builder:
         elif isinstance(formula, Junction):
             yield from self._past_opponent(formula, owner, choice)
         elif isinstance(formula, Quantifier) and formula.owner is owner:
-            variables, guards, origin = formula.choice
-            joint = Choice(choice.variables + variables, choice.guards, origin).guarded(guards)
+            inner = formula.choice
+            joint = Choice(choice.variables + inner.variables, choice.guards, inner.origin).guarded(inner.guards)
             yield from self._clauses(formula.body, owner, joint)
         elif isinstance(formula, Modality) and formula.owner is owner:
             yield from self._along(formula, choice)
