@@ -74,12 +74,30 @@ def test_equivalences(name):
 @pytest.mark.parametrize("name", [name for name in EQUIVALENCES if name.endswith("sim")])
 def test_formulas_that_follow_the_branching(name, monkeypatch):
     monkeypatch.setattr(comparing, "MAX_SUBSETS", 0)
+    monkeypatch.setattr(comparing, "_guided_trace", lambda graph, sides: None)
     for left, right in pairs(name, most=9):
         both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence=name)
         assert verdict.holds == both.equivalent(name), (left, right)
         if not verdict.holds:
             assert verdict.trace is None
             check_formula(both, verdict)
+
+
+def test_the_guided_search_finds_a_shortest_trace(monkeypatch):
+    monkeypatch.setattr(comparing._Traces, "difference", lambda *arguments, at_ends: _too_large())
+    found = 0
+    for left, right in pairs("guided"):
+        both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence="bisim")
+        if verdict.trace:
+            found += 1
+            check_formula(both, verdict)
+            lengths = {both.shortest_violation("trace", (side, 0), (1 - side, 0)) for side in (0, 1)} - {None}
+            assert len(verdict.trace) == min(lengths)
+    assert found > ROUNDS // 4
+
+
+def _too_large():
+    raise comparing.TooLarge
 
 
 @pytest.mark.parametrize("name", PREORDERS)

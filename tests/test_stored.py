@@ -180,3 +180,11 @@ def test_a_pickled_state_space_keeps_its_declarations():
     again = pickle.loads(pickle.dumps(lts))
     assert (again.summary(), steps(again)) == (lts.summary(), steps(lts))
     assert again.labels[2].arguments[0].sort == pickle.loads(pickle.dumps(lts.labels[2])).arguments[0].sort == "Nat"
+
+
+def test_the_commands_take_and_give_lts_files(tmp_path, capsys):
+    whole, small = str(tmp_path / "whole.lts"), str(tmp_path / "small.lts")
+    explore(RING).write(whole)
+    assert main(["reduce", whole, small, "-e", "branching-bisim", "--keep", "a(3)"]) == 0
+    assert [int(label.arguments[0]) for label in merc.load_lts(small).labels] == [3]
+    assert main(["compare", whole, small, "-e", "weak-bisim", "--keep", "a(3)"]) == 0

@@ -15,7 +15,8 @@ from merc.reduction.race import GiveUp, Progress, Race, Route
 from merc.reduction.relations import EQUIVALENCES, PREORDERS, REDUCTIONS, Relation, named
 from merc.statespace.labels import Label
 from merc.statespace.lts import LTS
-from merc.support.limits import MAX_REWRITE_STEPS, MAX_STATES, guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_REWRITE_STEPS, MAX_STATES
 from merc.support.numerals import numeral
 
 if TYPE_CHECKING:

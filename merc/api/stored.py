@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from merc.diagnostics.errors import ParseError
 from merc.diagnostics.source import Source
+from merc.formats.files import read_whole
 from merc.statespace.aut_reader import read_aut
 from merc.statespace.lts import LTS
-from merc.support.limits import guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_LTS
 
 
 def combine(
@@ -43,8 +45,12 @@ def combine(
 
 
 def load_lts(path: str | os.PathLike[str]) -> LTS:
-    """Read an .aut file."""
+    """Read an .aut file, or by its suffix an .lts file."""
     name = os.fspath(path)
+    if name.lower().endswith(".lts"):
+        from merc.statespace.lts_format import read_lts  # brings the checker with it
+
+        return read_lts(read_whole(path, MAX_LTS), name)
     try:
         with open(path, "rb") as file:
             return read_aut(file, name, os.fstat(file.fileno()).st_size)

@@ -11,7 +11,7 @@ from merc.cli.subjects import load_state_space
 
 
 def define(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE.aut")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=".aut or .lts")
     parser.add_argument("--output", "-o", required=True, metavar="OUT", help=OUTPUT)
     for name, example in (("comm", "{a|b -> c}"), ("allow", "{c, d|e}"), ("block", "{a, b}"), ("hide", "{c}")):
         parser.add_argument(f"--{name}", metavar="SET", help=f"such as '{example}'")

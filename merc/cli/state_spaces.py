@@ -17,7 +17,7 @@ from merc.statespace.lts import LTS
 
 PROGRESS_INTERVAL = 0.5  # seconds
 MAX_TRACE = 1000  # steps that are shown
-SUBJECT = "a specification, an LPS, a network, an .aut file, or -"
+SUBJECT = "a specification, an LPS, a network, an .aut or .lts file, or -"
 OUTPUT = f"an {listed(list(FORMATS), 'or')} file, or - to print .aut"
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from merc.api.specification import Specification
     from merc.statespace.lts import LTS
 
-STORED_STATE_SPACES = (".aut",)
+STORED_STATE_SPACES = (".aut", ".lts")
 
 
 def load_model(name: str) -> Specification | Network:

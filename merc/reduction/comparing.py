@@ -9,8 +9,10 @@ end. Only where there is none does the formula follow the branching of the two.
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from contextlib import suppress
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from merc._core.reduction.partition import Partition
@@ -25,8 +27,11 @@ from merc.reduction.relations import Method, Relation
 from merc.statespace.lts import Weights
 
 MAX_SIMULATION = 30_000_000  # pairs of states, and moves in them
-# The search for a trace, where a formula is to be had anyway, may take this much for each state and transition.
-TRACE_EFFORT, LEAST_TRACE_EFFORT = 40, 4_000_000
+# The states and transitions that the search for a trace may look at, beyond some for each of the quotient's own:
+QUICK_EFFORT = 500_000  # before a guided search is tried
+GUIDED_EFFORT = 300_000
+MAX_TRACE_EFFORT = 30_000_000  # before a formula has to do without one
+EFFORT_BY_SIZE = 6
 LEFT, RIGHT = 0, 1
 
 
@@ -59,12 +64,20 @@ def compare(subjects: Subjects, both_ways: bool) -> Reason | None:
     if graph.roots[LEFT] == graph.roots[RIGHT]:
         return None
     sides = [LEFT, RIGHT] if both_ways else [LEFT]
+    # Where a trace shows a difference, that settles it.
+    allowance = EFFORT_BY_SIZE * graph.size
+    if not relation.is_weak:
+        try:
+            reason = _Traces(graph, relation, QUICK_EFFORT + allowance).difference(sides, at_ends=False)
+        except TooLarge:
+            reason = _guided_trace(graph, sides)
+        if reason:
+            return reason
     if relation.method is Method.SUBSETS:
         with limited(relation, subjects.place, MAX_SUBSETS, "states in sets"):
-            return _Traces(graph, relation, MAX_SUBSETS).difference(sides, at_ends=True)
-    # Where a trace shows a difference, that settles it.
+            return _Traces(graph, relation, sys.maxsize).difference(sides, at_ends=True)
     with suppress(TooLarge):
-        traces = _Traces(graph, relation, min(LEAST_TRACE_EFFORT + TRACE_EFFORT * graph.size, MAX_SUBSETS))
+        traces = _Traces(graph, relation, MAX_TRACE_EFFORT + allowance)
         if reason := traces.difference(sides, at_ends=False):
             return reason
         if relation.refusals and (reason := traces.difference(sides, at_ends=True)):
@@ -92,14 +105,59 @@ def _simulation_difference(graph: Graph, relation: Relation, sides: list[int]) -
     return None
 
 
+class _Lead(NamedTuple):
+    """A trace that may go on to a difference. The most promising sorts first."""
+
+    least_length: int
+    least_remaining: int
+    number: int
+    side: int
+    state: int
+    others: frozenset[int]
+
+
+def _guided_trace(graph: Graph, sides: list[int]) -> Reason | None:
+    """A shortest trace that only one side has, if an A* search soon finds it. For the strong relations.
+
+    States that are bisimilar up to k steps have the same traces of that length. So the round in which a state was told
+    apart from the last of the other side's is a bound on the steps that remain.
+    """
+    partition = Partition(graph.transitions, in_step=True)
+    partition.refine()
+    rows, roots, bound = Rows(graph), graph.roots, partition.parting(*graph.roots)
+    leads = [_Lead(bound, bound, side, side, roots[side], frozenset([roots[1 - side]])) for side in sides]
+    origins = [(NONE, NONE), (NONE, NONE)]  # for each lead, the one that it extends, and by which label
+    seen, effort = set(), GUIDED_EFFORT + graph.states
+    while leads and effort > 0:
+        length, remaining, number, side, state, others = heappop(leads)
+        if not others:
+            trace = []
+            while origins[number][0] != NONE:
+                number, label = origins[number]
+                trace.append(label)
+            return Reason(side, Can(trace[::-1], TRUE), trace[::-1])
+        if (state, others) in seen:
+            continue
+        seen.add((state, others))
+        for label in sorted(rows.labels(state)):
+            answers = frozenset([answer for other in others for answer in rows.after(other, label)])
+            for target in rows.after(state, label):
+                effort -= len(others) + len(answers)
+                if target not in answers:
+                    bound = max([partition.parting(target, answer) for answer in answers], default=0)
+                    heappush(leads, _Lead(length - remaining + 1 + bound, bound, len(origins), side, target, answers))
+                    origins.append((number, label))
+    return None
+
+
 class _Traces:
     """Differences that one trace shows."""
 
-    def __init__(self, graph: Graph, relation: Relation, limit: int) -> None:
+    def __init__(self, graph: Graph, relation: Relation, effort: int) -> None:
         self.graph = graph
         self.rows = Rows(graph)
         self.relation = relation
-        self.subsets: Subsets = subsets_of(graph, relation, limit)
+        self.subsets: Subsets = subsets_of(graph, relation, MAX_SUBSETS, effort)
 
     def difference(self, sides: list[int], at_ends: bool) -> Reason | None:
         """The shortest. With `at_ends`, what the relation sees at the end of a trace counts too."""

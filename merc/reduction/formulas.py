@@ -181,9 +181,8 @@ class FormulaText:
                 add_silence()
                 if DIVERGENCE in formula.path:
                     return steps, Diverges(formula.body if formula.body is TRUE else Silently(formula.body))
-                for label in formula.path:
-                    if label != TAU:
-                        steps += self.step(label), silence
+                if visible := [self.step(label) for label in formula.path if label != TAU]:
+                    steps += f" . {silence} . ".join(visible), silence
             formula = formula.body
         if formula is TRUE and len(steps) > 1 and steps[-1] == silence:
             steps.pop()

@@ -35,9 +35,10 @@ from merc.statespace.synchronisation import MAX_SYNCHRONISATIONS, Synchronisatio
 from merc.statespace.vocabulary import Meaning, vocabulary_of
 
 FIRST_BUDGET = 2048  # states; it doubles whenever nothing fits
+SURE_GAIN = 2
 
 _Result = TypeVar("_Result")
-Steps = Generator[None, None, _Result]  # work that pauses after each bounded piece
+Steps = Generator[bool, None, _Result]  # work that pauses as a `race.Route` does
 Explorer = Callable[[int, Progress], LTS]  # gives at most that many states of a component
 
 
@@ -57,6 +58,7 @@ class Shrinking:
         self.parts: dict[int, Component] = {}
         self.rules: list[Synchronisation] = []
         self.next_lock = 0
+        self.gain = 1.0  # how many times smaller reducing has made the parts, together
 
     def run(self, tree: Tree, explorers: Sequence[Explorer], terminate: str) -> Steps[LTS]:
         """A system that is related to the network, once the request's hiding is applied to both."""
@@ -98,6 +100,10 @@ class Shrinking:
             group = frozenset([part])
             self._replace(group, (yield from self._insist(partial(self._product, group))))
         while True:
+            if len(self.parts) <= 2 and self.gain >= SURE_GAIN:
+                # Only the last product is left, and it is never larger than the whole.
+                self.budget = self.request.max_states
+                yield True
             whole = yield from self._attempt(partial(self._product, frozenset(self.parts)))
             if whole:
                 return whole
@@ -145,6 +151,7 @@ class Shrinking:
 
     def _replace(self, group: frozenset[int], product: Composed) -> None:
         graph = self._reduced(product)
+        self.gain *= product.states / graph.states
         _, self.rules = self._split(group)
         part = self.next_lock
         self.next_lock += 1
@@ -173,7 +180,7 @@ class Shrinking:
 
     def _attempt(self, work: Callable[[], _Result | None]) -> Steps[_Result | None]:
         """None if it does not fit the budget, or the time."""
-        yield
+        yield False
         try:
             return work()
         except (LimitError, OutOfTime):

@@ -6,6 +6,7 @@ is strong bisimilarity of the weak steps, and the trace equivalences minimise th
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from math import gcd
@@ -88,8 +89,8 @@ def weak_steps(graph: Graph, subjects: Subjects) -> Graph:
         return Graph(saturated(graph.transitions, TAU, MAX_WEAK_STEPS), graph.roots)
 
 
-def subsets_of(graph: Graph, relation: Relation, limit: int) -> Subsets:
-    return Subsets(graph.transitions, TAU if relation.is_weak else NONE, DIVERGENCE, limit)
+def subsets_of(graph: Graph, relation: Relation, limit: int, effort: int = sys.maxsize) -> Subsets:
+    return Subsets(graph.transitions, TAU if relation.is_weak else NONE, DIVERGENCE, limit, effort)
 
 
 def probabilistic_partition(graph: Graph, weights: dict[int, Weights], *, in_step: bool = False) -> Partition:

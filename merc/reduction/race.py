@@ -16,7 +16,7 @@ from merc.diagnostics.errors import Error, LimitError
 from merc.statespace.lts import LTS
 
 Progress = Callable[[int, int], None]
-Route = Generator[None, None, LTS]  # pauses after each bounded piece of work
+Route = Generator[bool, None, LTS]  # pauses before each piece of work, and says whether it is now sure to be faster
 
 SHARE = 0.4  # of the time of the search, which the other route gets
 OVERDRAFT = 0.7  # likewise; a piece of work that goes past it is broken off
@@ -67,7 +67,7 @@ class Race:
         if searched < HEAD_START:
             return
         self._deadline = now + OVERDRAFT * searched - self._spent
-        while self._route and self._spent < SHARE * searched:
+        while self._route and (self._spent < SHARE * searched or self._deadline == inf):
             self._advance()
             self._spent = perf_counter() - self._started - searched
         if self._result:
@@ -76,6 +76,8 @@ class Race:
     def _check_time(self, explored: int, found: int) -> None:
         if perf_counter() > self._deadline:
             raise OutOfTime
+        if self._deadline == inf and self._progress:
+            self._progress(explored, found)
 
     def _finish(self) -> LTS | None:
         self._deadline = inf
@@ -89,7 +91,8 @@ class Race:
         # A component may fail in a state that the network never lets it reach.
         with suppress(GiveUp, Error):
             try:
-                next(route)
+                if next(route):
+                    self._deadline = inf
                 self._route = route
             except StopIteration as end:
                 self._result = end.value

@@ -6,7 +6,8 @@ reserved label, or in a drawing a dashed outline. A new format is one more entry
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from math import gcd
 from typing import Any, Protocol
 
@@ -18,6 +19,7 @@ from merc.statespace.spelling import UNEXPLORED
 from merc.support.numerals import numeral
 
 Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
+Writer = Callable[[Any], Iterable[bytes]]  # takes an `LTS`
 
 DOT_LINE = 1000  # characters; Graphviz refuses a string of 16,384 bytes, and a label wider than 65,535 points
 _LINES_AT_ONCE = 10_000
@@ -109,4 +111,14 @@ def _fsm_distribution(weights: Weights) -> bytes:
     return f"[{' '.join(f'{state + 1} {chance}' for state, chance in _chances(weights))}]".encode()
 
 
-FORMATS: dict[str, Callable[[Any], Iterator[bytes]]] = {".aut": aut_pieces, ".dot": dot_pieces, ".fsm": fsm_pieces}
+def _imported(module: str, name: str) -> Writer:
+    """A writer that builds on `LTS`, or on the checker, and so is loaded only when it is used."""
+    return lambda space: getattr(import_module(module), name)(space)
+
+
+FORMATS: dict[str, Writer] = {
+    ".aut": aut_pieces,
+    ".lts": _imported("merc.statespace.lts_format", "lts_pieces"),
+    ".dot": dot_pieces,
+    ".fsm": fsm_pieces,
+}

@@ -17,7 +17,7 @@ from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.diagnostics.source import Source
 from merc.statespace.spelling import TAU as TAU
 from merc.statespace.spelling import split_action, split_label, split_outside
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 from merc.syntax.precedence import PREFIX
 
 if TYPE_CHECKING:

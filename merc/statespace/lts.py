@@ -14,7 +14,7 @@ from merc.statespace.aut import FORMATS
 from merc.statespace.aut import Weights as Weights
 from merc.statespace.labels import Label, LabelTable, TermLabels
 from merc.statespace.spelling import TERMINATE
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 from merc.support.numerals import counted
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ class LTS:
         return self._label_table.labels(path) if len(states) else None
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Store it as `.aut`, `.dot` or `.fsm`, by the file's suffix."""
+        """Store it as `.aut`, `.lts`, `.dot` or `.fsm`, by the file's suffix."""
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in FORMATS:
             raise Error.at("unknown-format", Source("", os.fspath(path)), None, suffixes=listed(list(FORMATS), "or"))

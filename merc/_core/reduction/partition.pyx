@@ -182,7 +182,7 @@ cdef class Partition:
                 self.upcoming.push_back(self.order[self.blocks[number].start + position])
         for i in range(count):
             number = self.batch[i]
-            for position in range(min(self.blocks[number].dirty, 8 * AHEAD)):
+            for _ in range(min(self.blocks[number].dirty, 8 * AHEAD)):
                 self.fetch_ahead(self.upcoming, done)
                 done += 1
             self.split(number)
@@ -344,7 +344,6 @@ cdef class Partition:
 
     cdef int split(self, int number) except -1 nogil:
         cdef Block* block = &self.blocks[number]
-        cdef size_t i
         cdef int direct = block.dirty
         block.cost = 0
         if self.tau != NONE:

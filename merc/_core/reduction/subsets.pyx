@@ -10,7 +10,7 @@ The system's rows are in order. If it has a `tau`, there are no cycles of it: a 
 """
 
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libcpp.algorithm cimport binary_search, lower_bound, sort
 from libcpp.vector cimport vector
 
@@ -71,14 +71,15 @@ cdef class Subsets:
     cdef vector[Row] rows
     cdef vector[Move] steps
     cdef vector[Subset] closure_of   # by state, once it is known
-    cdef int64_t room, work
+    cdef int64_t room, work, effort
     cdef vector[State] gathered
     cdef vector[char] is_gathered
     cdef vector[Move] moves
 
-    def __cinit__(self, Transitions system, Label tau, Label divergence, int64_t limit):
+    def __cinit__(self, Transitions system, Label tau, Label divergence, int64_t limit, int64_t effort=INT64_MAX):
+        """`limit` bounds what is stored, and `effort` the states and transitions that are looked at."""
         self.system, self.edges, self.tau, self.divergence = system, edges_of(system), tau, divergence
-        self.sets, self.room = Vectors(), limit
+        self.sets, self.room, self.effort = Vectors(), limit, effort
         self.closure_of.assign(self.edges.states, NONE)
         self.is_gathered.assign(self.edges.states, False)
 
@@ -98,7 +99,7 @@ cdef class Subsets:
 
     cdef inline int use(self, int64_t amount) except -1 nogil:
         self.room -= amount
-        if self.room < 0:
+        if self.room < 0 or self.work > self.effort:
             raise TooLarge
         return 0
 
@@ -189,9 +190,12 @@ cdef class Subsets:
         if length_at(self.sets, small) >= length_at(self.sets, large):
             return small == large
         for i in range(length_at(self.sets, small)):
-            rest = lower_bound(rest, end, vector_at(self.sets, small)[i])
+            self.work += 1
+            if rest != end and rest[0] < vector_at(self.sets, small)[i]:
+                rest = lower_bound(rest, end, vector_at(self.sets, small)[i])
             if rest == end or rest[0] != vector_at(self.sets, small)[i]:
                 return False
+            rest += 1
         return True
 
     cdef inline bint is_bottom(self, State state) noexcept nogil:
@@ -208,7 +212,7 @@ cdef class Inclusion:
     cdef bint refusals, divergences, chaos
     cdef Inclusion futures           # compares the traces of single states, if futures count
     cdef vector[Pair] pairs          # in order of depth
-    cdef Vectors seen                # the same, to look them up
+    cdef Vectors seen                # those for which their antichain had no room
     cdef Vectors proved              # the pairs of earlier searches that found no difference
     cdef vector[int] antichain_of    # by state: the first pair
     cdef Difference difference
@@ -299,9 +303,9 @@ cdef class Inclusion:
         cdef int length = 0
         key[0], key[1] = pair.state, pair.subset
         pace(&self.subsets.work, 1)
-        if self.subsets.has(pair.subset, pair.state) or self.seen.find(key, 2) != NONE:
+        if self.subsets.has(pair.subset, pair.state):
             return 0
-        if self.proved.find(key, 2) != NONE:
+        if self.proved.count and self.proved.find(key, 2) != NONE:
             return 0
         cdef int* link = &self.antichain_of[pair.state]
         while link[0] != NONE:
@@ -314,8 +318,12 @@ cdef class Inclusion:
                 length += 1
         if length < MAX_ANTICHAIN:
             link[0] = self.pairs.size()
+        elif self.seen.find(key, 2) == NONE:
+            self.seen.intern(key, 2)
+        else:
+            return 0
         self.pairs.push_back(pair)
-        self.seen.intern(key, 2)
+        self.subsets.work += length
         return self.subsets.use(SET_COST)
 
     cdef int judge(self, Pair pair) except -1 nogil:
@@ -351,11 +359,13 @@ cdef class Inclusion:
         """Whether a member of the set has no traces but those of the state."""
         cdef Py_ssize_t i
         cdef State member
-        cdef int number
+        cdef Pair reached
+        cdef int[2] key
         for i in range(length_at(self.subsets.sets, pair.subset)):
             member = vector_at(self.subsets.sets, pair.subset)[i]
             if self.subsets.is_bottom(member) and self.futures.search(member, pair.state, NONE) == NO_DIFFERENCE:
-                for number in range(self.futures.seen.count):
-                    self.futures.proved.intern(vector_at(self.futures.seen, number), 2)
+                for reached in self.futures.pairs:
+                    key[0], key[1] = reached.state, reached.subset
+                    self.futures.proved.intern(key, 2)
                 return True
         return False
