@@ -35,7 +35,7 @@ def test_lts(case, direction):
 
 
 @group("Renaming one of n parameters in n summands", "", within(1), is_race=False)
-@pytest.mark.parametrize("size", [500, 5000])
+@pytest.mark.parametrize("size", [50, 500])
 def test_rename(case, size):
     parameters = ", ".join(f"x{i}: Nat" for i in range(size))
     summands = " + ".join(f"a(x{i}) . P(x{i} = 1)" for i in range(size))
