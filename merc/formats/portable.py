@@ -20,7 +20,6 @@ from merc.check.builtins import schemes
 from merc.model.data import NUMERIC_SORTS, Data, Equation
 from merc.model.linear import Linear
 from merc.model.logic import conjunction
-from merc.model.term_text import literal_sort
 
 _CONVERSIONS = {(a, b): f"{NUMERIC_SORTS[a]}2{NUMERIC_SORTS[b]}" for a, b in permutations(NUMERIC_SORTS, 2)}
 _SHARED_CONSTRUCTORS = ("true", "false", "[]", "|>", "{}", "{:}")  # the built-in ones that both tools match on
@@ -71,7 +70,7 @@ def _is_foreign(pool: Pool, term: int, has_overloads: bool) -> bool:
     kind = pool.kind(term)
     if kind == NUMBER:
         value, sort = pool.fraction(term)[0], pool.sort(term)
-        needs_widening = has_overloads and sort != literal_sort(value)  # in text, to choose the overload
+        needs_widening = has_overloads and sort != (POS if value > 0 else NAT)  # in text, to choose the overload
         return value < 0 or sort == REAL or needs_widening
     return kind == SYMBOL and bool(pool.flags(term) & BUILTIN) and pool.name(term) not in _SHARED_CONSTRUCTORS
 
