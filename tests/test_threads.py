@@ -81,6 +81,14 @@ def test_the_first_fault_is_reported_and_none_past_the_cut(threads):
     assert merc.explore(specification, max_states=18000, threads=threads).states == 18000
 
 
+def test_states_can_be_read_once_the_search_rests():
+    linear = explorable(merc.loads("act a: Nat; proc P(n: Nat) = (n < 3) -> a(n) . P(n + 1); init P(0);"))
+    search = Search(linear)
+    search.advance()
+    assert search.lts().states == 4
+    assert [linear.pool.fraction(*search.values(state))[0] for state in range(4)] == [0, 1, 2, 3]
+
+
 def test_states_can_be_expanded_in_any_order():
     linear = explorable(merc.loads(NETWORK))
 

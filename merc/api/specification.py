@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from merc.api.system import SystemSpecification
     from merc.api.terms import Term
     from merc.check.typing_info import TypingInfo
-    from merc.system.theory import Theory
+    from merc.system.machine import Machine
 
 LARGE_TEXT = 4 << 20  # characters; past this, typing information is not kept, but made again if it is asked for
 
@@ -117,11 +117,16 @@ class Specification(CheckedText):
 
         return guarded(lambda: SystemSpecification(self._checked.model), self._source)
 
-    @cached_property
-    def _theory(self) -> Theory:
+    def _machine(self, max_rewrites: int) -> Machine:
+        """The last one is kept, with the functions that it has compiled."""
+        from merc.system.machine import Machine
         from merc.system.theory import Theory
 
-        return Theory(self._checked.model.data)
+        last: Machine | None = vars(self).get("_last_machine")
+        if last is None or last.max_steps != max_rewrites:
+            theory = last.theory if last else Theory(self._checked.model.data)
+            last = self._last_machine = Machine(theory, self._source, max_rewrites)
+        return last
 
     def evaluate(
         self, expression: str, max_rewrites: int = MAX_REWRITE_STEPS, *, bindings: Values | None = None
@@ -129,7 +134,6 @@ class Specification(CheckedText):
         """The value of a data expression. `bindings` gives values for its variables, such as a state's `values`."""
         from merc.api.terms import Terms
         from merc.check.closed import check_expression
-        from merc.system.machine import Machine
 
         if isinstance(max_rewrites, Mapping):
             raise TypeError("pass the values of variables by keyword: evaluate(expression, bindings=...)")
@@ -143,7 +147,7 @@ class Specification(CheckedText):
 
         def work() -> int:
             term = check_expression(source, self._checked, bound if bindings else None)
-            return Machine(self._theory, self._source, max_rewrites).value(term, lambda: (source, (0, len(expression))))
+            return self._machine(max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
         return terms(guarded(work, self._source))
 

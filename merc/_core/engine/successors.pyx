@@ -147,6 +147,7 @@ cdef class Worker:
         self.process, self.evaluator = process, Evaluator(process.program)
         self.cache, self.label_pairs = Vectors(), Vectors()
         self.state.resize(process.packed_width * process.chunk_width, FALSE_VALUE)
+        self.packed.resize(process.packed_width)
         self.mask.resize(process.mask_words)
         self.key.resize(1 + len(process.parameters))
         self.hits.resize(process.summands.size() + process.tests.size())
