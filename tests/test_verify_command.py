@@ -106,6 +106,11 @@ def test_state_spaces_and_equation_systems(capsys, tmp_path):
     assert run(capsys, "p.txt")[:2] == (3, "p.txt: does not hold\n")
 
 
+def test_a_constant_can_be_set(capsys, tmp_path):
+    (tmp_path / "n.mcrl2").write_text("map N: Nat; eqn N = 1; act a: Nat; init a(N);")
+    assert run(capsys, "n.mcrl2", "-e", "<a(5)>val(N == 5)", "--set", "N=5")[:2] == (0, "<formula>: holds\n")
+
+
 def test_no_verdict_within_a_bound(capsys):
     status, output, errors = run(capsys, "m.mcrl2", "-e", "[true*]<true>true", "--max-depth", "2")
     assert (status, output) == (1, "<formula>: no verdict\n")

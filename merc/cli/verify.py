@@ -67,7 +67,7 @@ def _verify(options: Namespace, report: _Report) -> None:
     questions = _questions(files, options.expression, options.evidence)
     for question in questions:
         check_output(question.evidence, [options.input, model, *files], FORMATS)
-    subject = from_bytes(*read_input(model), constants=options.constants) if options.constants else load_subject(model)
+    subject = _with_constants(model, options.constants) if options.constants else load_subject(model)
     progress = _Progress()
     listener = progress.show if sys.stderr.isatty() else None
     if isinstance(subject, Specification) and subject.kind in ("pbes", "pres"):
@@ -92,6 +92,12 @@ def _verify(options: Namespace, report: _Report) -> None:
         if question.evidence and (evidence := verdict.evidence) is not None:
             evidence.write(question.evidence)
         del verdict  # and with it the game, before the next one is built
+
+
+def _with_constants(name: str, constants: dict[str, str]) -> Specification:
+    specification = from_bytes(*read_input(name), constants=constants)
+    show_diagnostics(specification.warnings)
+    return specification
 
 
 def _model_and_formulas(options: Namespace) -> tuple[str, list[str]]:
