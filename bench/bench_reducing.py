@@ -17,7 +17,7 @@ pytestmark = needs_shared
 MODELS = {
     "onebit": "academic/onebit/onebit.mcrl2",
     "1394": "industrial/1394/1394-fin.mcrl2",
-    "swp": "academic/swp/swp_func.mcrl2",
+    "buffers": None,  # two million transitions
 }
 SIZE = 1_000_000
 
@@ -63,9 +63,13 @@ def write_aut(path, steps, initial=0):
     return path
 
 
-def half_hidden(model):
-    lts = merc.explore(merc.load(SHARED / "corpus" / model))
-    hidden = set(sorted({name for label in lts.labels for name in label.names})[::2])
+def load_model(name):
+    return merc.load(SHARED / "corpus" / MODELS[name]) if MODELS[name] else merc.loads(buffers(12, 2))
+
+
+def half_hidden(name):
+    lts = merc.explore(load_model(name))
+    hidden = set(sorted({name for label in lts.labels for name in label.names})[::2]) if MODELS[name] else set()
     labels = ["tau" if hidden.issuperset(label.names) else label for label in lts.labels]
     return list(zip(lts.source.tolist(), (labels[label] for label in lts.label.tolist()), lts.target.tolist()))
 
@@ -77,7 +81,7 @@ def stored(tmp_path_factory):
 
     def file(name, variant="own"):
         if not (folder / f"{name}-own.aut").exists():
-            steps = SHAPES[name](SIZE) if name in SHAPES else half_hidden(MODELS[name])
+            steps = SHAPES[name](SIZE) if name in SHAPES else half_hidden(name)
             write_aut(folder / f"{name}-own.aut", steps)
             last = max(target for _, _, target in steps)
             steps = [(last - source, label, last - target) for source, label, target in reversed(steps)]
@@ -126,9 +130,8 @@ def test_reduce_files(case, merc_script, mcrl2, stored, name, equivalence, tmp_p
         ("1394", "same", "-ebisim"),
         ("1394", "other", "-ebranching-bisim"),
         ("1394", "same", "-pweak-failures"),
-        ("swp", "other", "-ebisim"),
-        ("swp", "same", "-pweak-trace"),
-        ("swp", "other", "-pweak-failures"),
+        ("buffers", "other", "-ebisim"),
+        ("buffers", "other", "-pweak-failures"),
         ("onebit", "same", "-ebranching-bisim"),
         ("onebit", "other", "-pweak-trace"),
         ("chain", "other", "-ebisim"),
@@ -146,7 +149,7 @@ def test_compare_files(case, merc_script, mcrl2, stored, name, variant, relation
 
 
 @group("Reading an `.aut` file and counting its deadlocks", "`ltsinfo`", faster("faster on each", 1, 1))
-@pytest.mark.parametrize("name", ["1394", "swp", "chain"])
+@pytest.mark.parametrize("name", ["1394", "buffers", "chain"])
 def test_read_aut(case, mcrl2, stored, name):
     program = f"import merc; merc.load_lts({str(stored(name))!r}).summary()"
     case.command(sys.executable, "-c", program, beside=mcrl2(("ltsinfo", stored(name))))
@@ -208,9 +211,9 @@ ENDLESS = """
 
 
 @group("`reduce` of a network, where pieces do not pay", "the whole", Goal("at most twice", at_most_twice), False)
-@pytest.mark.parametrize("name", ["endless", *MODELS])
+@pytest.mark.parametrize("name", ["endless", "onebit", "1394"])
 def test_reduce_networks_in_vain(case, name):
-    model = merc.load(SHARED / "corpus" / MODELS[name]) if name in MODELS else merc.loads(ENDLESS)
+    model = load_model(name) if name in MODELS else merc.loads(ENDLESS)
     beside = median_of(lambda: merc.reduce(merc.explore(model), "branching-bisim"), 3)
     case.call(lambda: merc.reduce(model, "branching-bisim"), beside)
 

@@ -12,7 +12,9 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from heapq import heappop, heappush
+from itertools import repeat
 from typing import NamedTuple
 
 from merc._core.reduction.partition import Partition
@@ -29,7 +31,7 @@ from merc.statespace.lts import Weights
 MAX_SIMULATION = 30_000_000  # pairs of states, and moves in them
 # The states and transitions that the search for a trace may look at, beyond some for each of the quotient's own:
 QUICK_EFFORT = 500_000  # before a guided search is tried
-GUIDED_EFFORT = 300_000
+GUIDED_EFFORT = 4_000_000  # in that search
 MAX_TRACE_EFFORT = 30_000_000  # before a formula has to do without one
 EFFORT_BY_SIZE = 6
 LEFT, RIGHT = 0, 1
@@ -128,6 +130,13 @@ def _guided_trace(graph: Graph, sides: list[int]) -> Reason | None:
     leads = [_Lead(bound, bound, side, side, roots[side], frozenset([roots[1 - side]])) for side in sides]
     origins = [(NONE, NONE), (NONE, NONE)]  # for each lead, the one that it extends, and by which label
     seen, effort = set(), GUIDED_EFFORT + graph.states
+
+    @cache
+    def after(states: frozenset[int], label: int) -> frozenset[int]:
+        nonlocal effort
+        effort -= len(states)
+        return frozenset([target for state in states for target in rows.after(state, label)])
+
     while leads and effort > 0:
         length, remaining, number, side, state, others = heappop(leads)
         if not others:
@@ -140,11 +149,11 @@ def _guided_trace(graph: Graph, sides: list[int]) -> Reason | None:
             continue
         seen.add((state, others))
         for label in sorted(rows.labels(state)):
-            answers = frozenset([answer for other in others for answer in rows.after(other, label)])
+            answers = after(others, label)
             for target in rows.after(state, label):
-                effort -= len(others) + len(answers)
+                effort -= 1 + len(answers)
                 if target not in answers:
-                    bound = max([partition.parting(target, answer) for answer in answers], default=0)
+                    bound = max(map(partition.parting, repeat(target), answers), default=0)
                     heappush(leads, _Lead(length - remaining + 1 + bound, bound, len(origins), side, target, answers))
                     origins.append((number, label))
     return None

@@ -35,7 +35,8 @@ from merc.statespace.synchronisation import MAX_SYNCHRONISATIONS, Synchronisatio
 from merc.statespace.vocabulary import Meaning, vocabulary_of
 
 FIRST_BUDGET = 2048  # states; it doubles whenever nothing fits
-SURE_GAIN = 2
+MAX_COMPONENT_STATES = 1 << 21  # past which a component is taken to be endless
+SURE_GAIN = 2  # see `Shrinking.gain`
 
 _Result = TypeVar("_Result")
 Steps = Generator[bool, None, _Result]  # work that pauses as a `race.Route` does
@@ -176,6 +177,8 @@ class Shrinking:
 
     def _explored(self, explorer: Explorer) -> LTS | None:
         system = explorer(self.budget, self.check_time)
+        if not system.is_complete and self.budget >= MAX_COMPONENT_STATES:
+            raise GiveUp
         return system if system.is_complete else None
 
     def _attempt(self, work: Callable[[], _Result | None]) -> Steps[_Result | None]:
