@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import APPLICATION, BUILTIN, FALSE, NO_TERM, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
+from merc.model.data import NUMERIC_WIDENINGS
 from merc.support.limits import MAX_ENUMERATED
 from merc.system.values import SortValues
 
@@ -32,7 +33,6 @@ MANY_VARIABLES = 5
 MAX_UNFOLDINGS = 4
 MAX_SIZE = 2000  # nodes of a disjunction that is looked into
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_WIDENINGS = ("Pos2Nat", "Pos2Int", "Pos2Real", "Nat2Int", "Nat2Real", "Int2Real")
 _INTEGERS = (POS, NAT, INT)
 
 
@@ -222,7 +222,7 @@ class Planner:
     def _matching(self, pattern: int, candidates: int, variable: int) -> int | None:
         """The candidates for a variable inside `pattern`, given those for the pattern."""
         pool = self._pool
-        while self._builtin(pattern) in _WIDENINGS:
+        while self._builtin(pattern) in NUMERIC_WIDENINGS:
             pattern = pool.argument(pattern, 0)
         if pattern == variable:
             return candidates
@@ -297,7 +297,7 @@ class Planner:
     def _solved(self, term: int, variable: int, low: int, high: int) -> Bounds:
         """Where a variable must lie for `term`, an integer that has it in it, to lie between `low` and `high`."""
         pool = self._pool
-        while self._builtin(term) in _WIDENINGS:
+        while self._builtin(term) in NUMERIC_WIDENINGS:
             term = pool.argument(term, 0)
         if pool.kind(term) == VARIABLE or pool.sort(term) == REAL:
             return Bounds(low, high) if term == variable else Bounds()

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from merc._core.rewriting.priority import in_trial_order
-from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VARIABLE
-from merc.model.data import Data, Equation
+from merc._core.terms.pool import BUILTIN, SYMBOL, TRUE
+from merc.model.data import Data, Equation, redefined_comparisons
 from merc.model.logic import root_symbol
 from merc.system.structs import StructEquations
 from merc.system.values import Alternatives, SortValues
@@ -33,17 +33,9 @@ class Theory:
 
     def _respect_own_equality(self) -> None:
         """Where the user says when values of a structured sort are equal, different terms may be equal."""
-        pool = self.pool
-        for symbol, equations in self._by_function.items():
-            if pool.flags(symbol) & BUILTIN and pool.name(symbol) == "==":
-                sort = pool.sorts.domain(pool.sort(symbol))[0]
-                constructors = [c for c in self.data.constructors_of(sort) if pool.is_value(c)]
-                if constructors and any(self._is_on_values(equation.left) for equation in equations):
-                    pool.unfree(constructors)
-
-    def _is_on_values(self, left: int) -> bool:
-        heads = map(self.pool.head, self.pool.arguments(left))
-        return all(self.pool.kind(head) == VARIABLE or self.pool.flags(head) & CONSTRUCTOR for head in heads)
+        sorts = [sort for sort, name in redefined_comparisons(self.data) if name == "=="]
+        if constructors := [c for sort in sorts for c in self.data.constructors_of(sort) if self.pool.is_value(c)]:
+            self.pool.unfree(constructors)
 
     # Equations
 

@@ -32,6 +32,7 @@ cdef class Expressions(Assembler):
 
     cdef Operand value(self, Term term, Scope scope) except 0
     cdef int deliver(self, Term term, Scope scope, Exit exit) except -1
+    cdef int return_branch(self, Term term, Scope scope) except -1
     cdef int leave_by(self, Exit exit, Operand operand) except -1
 
     # These may use an `exit` that is not None, and then return DELIVERED.

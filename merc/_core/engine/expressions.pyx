@@ -34,6 +34,8 @@ from merc._core.rewriting.arithmetic import NumberTooLarge
 cdef enum:
     SHARED_SIZE = 24     # nodes, from which a term that several branches need becomes a routine
     FOLDED_SIZE = 64     # nodes, up to which a closed term is looked at for a plain value
+    LONG_ROUTINE = 48    # instructions
+    FEW_VARIABLES = 4    # that are quick to pass on
     FOLDED_RANGE = 1024  # candidates that may be listed in advance
     SMALL_CONSTANT = 64  # a routine is specialised to numbers up to this size
 
@@ -201,10 +203,10 @@ cdef class Expressions(Assembler):
         branch, mark = last(self), self.mark()
         if exit is not None and exit.returns:
             # The branches return, so a stuck condition has to run them as subroutines.
-            self.deliver(then, scope, exit)
+            self.return_branch(then, scope)
             self.leave(mark)
             self.land([branch])
-            self.deliver(otherwise, scope, exit)
+            self.return_branch(otherwise, scope)
             self.leave(mark)
             self.code[branch].otherwise = here(self) - branch
             subroutine(self, branch + 1).result = result
@@ -224,6 +226,14 @@ cdef class Expressions(Assembler):
         if then_done >= 0:
             self.land([then_done])
         return slot_operand(result)
+
+    @cython.final
+    cdef int return_branch(self, Term term, Scope scope) except -1:
+        """In a long routine a large branch becomes another one, so that it is compiled only if it is taken."""
+        if here(self) > LONG_ROUTINE and self.pool.nodes[term].size > FOLDED_SIZE and term not in scope.known:
+            if 0 < len(self.pool.free(term)) <= FEW_VARIABLES:
+                return self.leave_by(self.caller, self.outlined(term, scope, self.caller))
+        return self.deliver(term, scope, self.caller)
 
     @cython.final
     cdef Operand connective(self, Term term, int operation, Scope scope, Exit exit) except 0:

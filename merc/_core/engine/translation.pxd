@@ -12,7 +12,8 @@ cdef class Translator(Primitives):
     cdef Pool pool
     cdef unordered_map[Term, Value] values
     cdef unordered_map[Value, Term] terms  # of nodes that are no numbers
-    cdef dict lambdas                      # by its anonymous form: the first lambda that was met, which stands for all
+    cdef dict lambdas                      # the first that was met stands for all that differ only in bound names
+    cdef dict usual_variables              # by their sorts: those of the first lambda that had them
 
     cpdef Value value_of(self, Term term) except 0
 
@@ -26,6 +27,7 @@ cdef class Translator(Primitives):
     cdef Value node(self, int symbol, unsigned int flags, vector[Value]& arguments) except 0
 
     cdef Value value_of_leaf(self, Term term) except 0
+    cdef Term without_own_names(self, Term binder) except -1
     cdef Term known_term(self, Value value, int sort) except -2
     cdef Term term_of_node(self, Value value) except -1
 

@@ -19,7 +19,7 @@ cdef class Translator(Primitives):
     def __init__(self, store, max_bits):
         Primitives.__init__(self, store, max_bits)
         self.pool = self.store.order.pool
-        self.lambdas = {}
+        self.lambdas, self.usual_variables = {}, {}
 
     cdef unsigned int flags_for(self, Term symbol) except? 0:
         cdef unsigned int own = self.pool.nodes[symbol].flags, flags = SYSTEM if own & BUILTIN else 0
@@ -87,8 +87,20 @@ cdef class Translator(Primitives):
             return self.stored(self.exact_number(numerator, denominator))
         if pool.nodes[term].kind != BINDER:
             return self.node(term, self.flags_for(term), nothing)
-        term = self.lambdas.setdefault(self.store.order.anonymous(term), term)
+        term = self.lambdas.setdefault(self.without_own_names(term), term)
         return self.node(term, IMPURE | SYSTEM | (CLOSURE if pool.nodes[term].head == LAMBDA else 0), nothing)
+
+    cdef Term without_own_names(self, Term binder) except -1:
+        """The same term for all binders that differ only in bound names, and mostly the binder itself."""
+        cdef Pool pool = self.pool
+        *variables, body = pool.arguments(binder)
+        for term in pool.subterms([body]):
+            if pool.nodes[<Term>term].kind == BINDER:
+                return self.store.order.anonymous(binder)
+        usual = self.usual_variables.setdefault(tuple(map(pool.sort, variables)), variables)
+        if usual == variables:
+            return binder
+        return pool.bind(pool.tag(binder), usual, pool.substitute(body, dict(zip(variables, usual))))
 
     # From values to terms
 
