@@ -23,6 +23,7 @@ from merc._core.lts.transitions cimport Transitions
 
 cdef enum:
     WORD_BITS = 31
+    RECENT_BITS = 14
     REPORT_WORK = 1 << 16  # transitions between two reports of progress
 
 cdef struct Component:
@@ -39,6 +40,10 @@ cdef struct Synchronisation:
     int first_participant, end_participant
     int first_lock, end_lock
     int result
+
+cdef struct Recent:
+    int word
+    State state
 
 cdef struct Choice:  # the transitions among which a participant chooses
     int component
@@ -74,6 +79,7 @@ cdef class Product:
     cdef vector[Label] label_of_result
     cdef unordered_map[Move, int] joined     # what `join` gave for two results
     cdef Vectors states
+    cdef vector[Recent] recent               # states of one word that were met lately, as most targets were
     cdef int max_states
     cdef bint is_full
     cdef int64_t work, unions_left
@@ -96,6 +102,7 @@ cdef class Product:
         counts = self.lay_out(initial)
         self.file(synchronisations, counts)
         self.index_triggers()
+        self.recent.assign(1 << RECENT_BITS, Recent(NONE, NONE))
         self.states.intern(self.target.data(), self.target.size())
 
     cdef list lay_out(self, list initial):
@@ -311,12 +318,19 @@ cdef class Product:
         self.target[component.word] = before
         return 0
 
-    cdef inline int step(self, int result) except -1 nogil:
-        cdef State state
+    cdef inline State number_of_target(self) except -2 nogil:
+        """NONE if it is new, and there is no room."""
+        cdef Recent* recent = &self.recent[<unsigned int>(self.target[0] * 0x9E3779B1U) >> (32 - RECENT_BITS)]
+        if self.target.size() == 1 and recent.word == self.target[0]:
+            return recent.state
         if self.states.count < self.max_states:
-            state = self.states.intern(self.target.data(), self.target.size())
+            recent[0] = Recent(self.target[0], self.states.intern(self.target.data(), self.target.size()))
         else:
-            state = self.states.find(self.target.data(), self.target.size())
+            recent[0] = Recent(self.target[0], self.states.find(self.target.data(), self.target.size()))
+        return recent.state
+
+    cdef inline int step(self, int result) except -1 nogil:
+        cdef State state = self.number_of_target()
         if state == NONE:
             self.is_full = True
             return 0
