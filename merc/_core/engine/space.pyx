@@ -461,8 +461,7 @@ cdef class StateSpace:
             raise ValueError("a state has one value for each parameter")
         for position, term in enumerate(values):
             self.leader.state[position] = self.process.program.translator.value_of(term)
-        for position in range(self.states.width):
-            self.leader.pack(position, packed.data())
+        self.leader.pack(packed.data())
         return self.states.number(packed.data(), hash_words(packed.data(), self.states.width), INT_MAX - 1)
 
     def label(self, Label label):

@@ -57,6 +57,17 @@ cdef struct Enabled:
 cdef struct Hits:         # of one summand's or test's cache
     int lookups
     int misses
+    int last_entry        # or NOT_CACHED. States that follow each other differ little, so this is tried first
+
+cdef struct Shortcut:     # what a cached outcome makes of a chunk
+    int outcome
+    int chunk             # its position
+    Value before
+    Value after
+
+cdef struct Case:         # the summands to try for the value that a switch had last
+    Value value
+    Slice summands
 
 cdef struct Successor:    # a transition, or one branch of its distribution
     Value label
@@ -107,15 +118,17 @@ cdef class Worker:
     cdef Vectors cache                # (a summand or test, the values that it reads)
     cdef vector[Slice] cached         # by entry: its outcomes; a test has one or none
     cdef vector[Hits] hits            # by summand, and then by test
+    cdef vector[Value] last_read      # by place in Process.positions: the key of `last_entry`
+    cdef vector[Case] last_cases      # by switch
+    cdef vector[Shortcut] shortcuts   # a table without chains
     cdef vector[Outcome] outcomes
     cdef vector[Value] values
     cdef size_t kept_outcomes, kept_values  # what lies past these is not cached, and goes with the state
     cdef Vectors label_pairs
     cdef vector[Value] joint_labels   # by pair
 
-    cdef vector[Value] state          # the parameters, with the outcomes of `applied` written into them
-    cdef vector[Value] packed         # a stack of packed states, from the source up to the current target
-    cdef vector[Value] replaced       # the values that the applied outcomes overwrote
+    cdef vector[Value] state          # the parameters
+    cdef vector[Value] packed         # a stack of packed states: the source, and the target after each of `applied`
     cdef vector[int] applied          # outcomes
     cdef vector[uint64_t] mask        # of the applied outcomes
     cdef vector[Enabled] enabled
@@ -129,7 +142,8 @@ cdef class Worker:
     cdef int successors(self, const Value* source, Successors* found) except -1 nogil
 
     cdef void unpack(self, const Value* source) noexcept nogil
-    cdef int pack(self, int chunk, Value* target) except -1 nogil
+    cdef int pack(self, Value* target) except -1 nogil
+    cdef void forget(self) noexcept nogil
     cdef int try_summands(self) except -1 nogil
     cdef int try_with_care(self, int number) except -1 nogil
     cdef int try_summand(self, int number) except -1 nogil
@@ -140,6 +154,6 @@ cdef class Worker:
     cdef Value join_labels(self, Value a, Value b) except 0 nogil
     cdef int emit(self, size_t first, Value label) except -1 nogil
     cdef int emit_branches(self, int number, Value label) except -1 nogil
-    cdef int apply(self, const Summand* summand, const Value* values) except -1 nogil
-    cdef void undo(self, const Summand* summand) noexcept nogil
-    cdef int record(self, Value label, Value chance, int branches) except -1 nogil
+    cdef Value* apply(self, int number, const Value* values) except NULL nogil
+    cdef Value rewrite_chunk(self, int chunk, Value before, Slice writes, const Value* values) except 0 nogil
+    cdef int record(self, const Value* target, Value label, Value chance, int branches) except -1 nogil

@@ -18,6 +18,7 @@ cdef enum:
     TRIAL = 8192           # misses, after which a cache that seldom hits is given up
     MAX_CACHED = 1 << 22   # words, at which a worker's caches start afresh
     NOT_CACHED = -1
+    SHORTCUT_BITS = 12
 
 
 class TooManyUnions(Exception):
@@ -151,6 +152,10 @@ cdef class Worker:
         self.mask.resize(process.mask_words)
         self.key.resize(1 + len(process.parameters))
         self.hits.resize(process.summands.size() + process.tests.size())
+        self.last_read.resize(process.positions.size())
+        self.last_cases.resize(process.switches.size())
+        self.shortcuts.resize(1 << SHORTCUT_BITS)
+        self.forget()
         for number in range(process.summands.size()):
             # No two states agree on all parameters.
             if process.summands[number].reads.count == len(process.parameters):
@@ -159,21 +164,16 @@ cdef class Worker:
     cdef int successors(self, const Value* source, Successors* found) except -1 nogil:
         cdef int word
         if self.cache.items.size + self.kept_values + 4 * self.kept_outcomes > MAX_CACHED:
-            self.cache.clear()
-            self.cached.clear()
-            self.kept_outcomes = self.kept_values = 0
+            self.forget()
         self.outcomes.resize(self.kept_outcomes)
         self.values.resize(self.kept_values)
         self.enabled.clear()
         self.applied.clear()
-        self.replaced.clear()
-        self.packed.resize(self.process.packed_width)
         self.found, self.unions = found, 0
         for word in range(self.process.mask_words):
             self.mask[word] = 0
         if source == NULL:
-            for word in range(self.process.packed_width):
-                self.pack(word, self.packed.data())
+            self.pack(self.packed.data())
             self.try_summand(0)
         else:
             self.unpack(source)
@@ -181,6 +181,16 @@ cdef class Worker:
         if self.process.mask_words:
             link_runs(self)
         return self.emit(0, NO_VALUE)
+
+    cdef void forget(self) noexcept nogil:
+        cdef size_t i
+        self.cache.clear()
+        self.cached.clear()
+        self.kept_outcomes = self.kept_values = 0
+        for i in range(self.hits.size()):
+            self.hits[i].last_entry = NOT_CACHED
+        for i in range(self.shortcuts.size()):
+            self.shortcuts[i].before = NO_VALUE
 
     # States
 
@@ -193,21 +203,17 @@ cdef class Worker:
             for i in range(width):
                 self.state[chunk * width + i] = values[i]
 
-    cdef int pack(self, int chunk, Value* target) except -1 nogil:
-        cdef int width = self.process.chunk_width
-        cdef const Value* values = &self.state[chunk * width]
-        cdef Node header
-        if width == 1:
-            target[chunk] = values[0]
-        else:
-            header = Node(CHUNK, hash_words(values, width), width << FLAG_BITS)
-            target[chunk] = self.evaluator.store.intern(&self.evaluator.arena, &header, values)
+    cdef int pack(self, Value* target) except -1 nogil:
+        cdef int chunk, width = self.process.chunk_width
+        for chunk in range(self.process.packed_width):
+            target[chunk] = self.state[chunk] if width == 1 else stored_chunk(self, &self.state[chunk * width])
         return 0
 
     # Which outcomes are enabled
 
     cdef int try_summands(self) except -1 nogil:
         cdef int i, number, position, found
+        cdef size_t switch
         cdef int[2] case
         cdef Slice listed
         for position in self.process.guarded:
@@ -217,12 +223,13 @@ cdef class Worker:
                 return 0
         for number in self.process.unguarded:
             self.try_summand(number)
-        for position in self.process.switches:
-            case[0], case[1] = position, self.state[position]
-            found = self.process.cases.find(case, 2)
-            if found < 0:
-                continue
-            listed = self.process.case_slices[found]
+        for switch in range(self.process.switches.size()):
+            position = self.process.switches[switch]
+            if self.last_cases[switch].value != self.state[position]:
+                case[0], case[1] = position, self.state[position]
+                found = self.process.cases.find(case, 2)
+                self.last_cases[switch] = Case(case[1], self.process.case_slices[found] if found >= 0 else Slice(0, 0))
+            listed = self.last_cases[switch].summands
             for i in range(listed.start, listed.start + listed.count):
                 number = self.process.case_summands[i]
                 if guards_hold(self, self.process.summands[number].guards):
@@ -282,26 +289,35 @@ cdef class Worker:
         return 0
 
     cdef int look_up(self, int cache, Slice reads) except -2 nogil:
-        """The entry, or NOT_CACHED. The values that are read stay in `key`."""
+        """The entry, or NOT_CACHED. Then the values that are read are in `key`."""
         cdef Hits* hits = &self.hits[cache]
-        cdef int i, entry
+        cdef const int* positions = self.process.positions.data() + reads.start
+        cdef Value* last_read = self.last_read.data() + reads.start
+        cdef Value changed = 0
+        cdef int i
+        for i in range(reads.count):
+            changed |= last_read[i] ^ self.state[positions[i]]
+            last_read[i] = self.state[positions[i]]
+        hits.lookups += hits.lookups < INT_MAX
+        if not changed and hits.last_entry != NOT_CACHED:
+            return hits.last_entry
         self.key[0] = cache
         for i in range(reads.count):
-            self.key[i + 1] = self.state[self.process.positions[reads.start + i]]
+            self.key[i + 1] = last_read[i]
         if hits.misses == INT_MAX:
             return NOT_CACHED
-        entry = self.cache.find(<int*>self.key.data(), reads.count + 1)
-        hits.lookups += hits.lookups < INT_MAX
-        if entry < 0:
+        hits.last_entry = self.cache.find(<int*>self.key.data(), reads.count + 1)
+        if hits.last_entry == NOT_CACHED:
             hits.misses += 1
             if hits.misses >= TRIAL:
-                hits[0] = Hits(0, INT_MAX if hits.lookups - hits.misses < hits.misses // 4 else 0)
-        return entry
+                hits[0] = Hits(0, INT_MAX if hits.lookups - hits.misses < hits.misses // 4 else 0, NOT_CACHED)
+        return hits.last_entry
 
     cdef int remember(self, int cache, Slice reads, Slice outcomes) except -1 nogil:
         if self.hits[cache].misses != INT_MAX:
-            self.cached.push_back(outcomes)
-            self.cache.intern(<int*>self.key.data(), reads.count + 1)
+            self.cached.resize(self.cache.count + 1)
+            self.cached[self.cache.count] = outcomes
+            self.hits[cache].last_entry = self.cache.intern(<int*>self.key.data(), reads.count + 1)
             self.kept_outcomes, self.kept_values = self.outcomes.size(), self.values.size()
         return 0
 
@@ -387,6 +403,7 @@ cdef class Worker:
         cdef const uint64_t* mask
         cdef const Summand* summand
         cdef const Outcome* outcome
+        cdef const Value* target
         cdef Value joint
         while first < self.enabled.size():
             number = self.enabled[first].outcome
@@ -408,17 +425,16 @@ cdef class Worker:
             if summand.draws:
                 self.emit_branches(number, joint)
             else:
-                self.apply(summand, &self.values[outcome.values] + summand.variables + 1)
-                self.record(joint, NO_VALUE, 1)
-                if words:
-                    if label != NO_VALUE:
-                        count_union(self)
+                target = self.apply(number, &self.values[outcome.values] + summand.variables + 1)
+                self.record(target, joint, NO_VALUE, 1)
+                if label != NO_VALUE:
+                    count_union(self)
+                if words and first < self.enabled.size():
                     for word in range(words):
                         self.mask[word] ^= mask[word]
                     self.emit(first, joint)
                     for word in range(words):
                         self.mask[word] ^= mask[word]
-                self.undo(summand)
             self.applied.pop_back()
         return 0
 
@@ -428,42 +444,62 @@ cdef class Worker:
         cdef const Value* branch = &self.values[outcome.values] + summand.variables
         cdef int i
         for i in range(outcome.branches):
-            self.apply(summand, branch + 1)
-            self.record(label, branch[0], outcome.branches if i == 0 else 0)
-            self.undo(summand)
+            self.record(self.apply(number, branch + 1), label, branch[0], outcome.branches if i == 0 else 0)
             branch += 1 + summand.writes.count
         return 0
 
-    cdef int apply(self, const Summand* summand, const Value* values) except -1 nogil:
-        """Write new values into the state, and push the result on `packed`."""
-        cdef int i, position, width = self.process.packed_width
-        cdef size_t top = self.packed.size()
-        for i in range(summand.writes.count):
-            position = self.process.positions[summand.writes.start + i]
-            self.replaced.push_back(self.state[position])
-            self.state[position] = values[i]
+    cdef Value* apply(self, int number, const Value* values) except NULL nogil:
+        """The packed state after the last of `applied`, which is the outcome `number` with these new values."""
+        cdef const Summand* summand = &self.process.summands[self.outcomes[number].summand]
+        cdef const int* positions = self.process.positions.data()
+        cdef int i, chunk, width = self.process.packed_width
+        cdef bint lasts = <size_t>number < self.kept_outcomes and not summand.draws
+        cdef Shortcut* shortcut
+        if self.packed.size() < (self.applied.size() + 1) * width:
+            self.packed.resize((self.applied.size() + 1) * width)
+        cdef Value* target = &self.packed[self.applied.size() * width]
         for i in range(width):
-            self.packed.push_back(self.packed[top - width + i])
-        for i in range(summand.chunks.count):
-            self.pack(self.process.positions[summand.chunks.start + i], &self.packed[top])
-        return 0
+            target[i] = (target - width)[i]
+        if self.process.chunk_width == 1:
+            for i in range(summand.writes.count):
+                target[positions[summand.writes.start + i]] = values[i]
+            return target
+        for i in range(summand.chunks.start, summand.chunks.start + summand.chunks.count):
+            chunk = positions[i]
+            if not lasts:
+                target[chunk] = self.rewrite_chunk(chunk, target[chunk], summand.writes, values)
+                continue
+            shortcut = &self.shortcuts[((target[chunk] + number * 0x85EBCA6BU) * 0x9E3779B1U) >> (32 - SHORTCUT_BITS)]
+            if shortcut.before != target[chunk] or shortcut.outcome != number or shortcut.chunk != chunk:
+                shortcut[0] = Shortcut(
+                    number, chunk, target[chunk], self.rewrite_chunk(chunk, target[chunk], summand.writes, values)
+                )
+            target[chunk] = shortcut.after
+        return target
 
-    cdef void undo(self, const Summand* summand) noexcept nogil:
-        cdef int i
-        self.packed.erase(self.packed.end() - self.process.packed_width, self.packed.end())
-        for i in range(summand.writes.count - 1, -1, -1):
-            self.state[self.process.positions[summand.writes.start + i]] = self.replaced.back()
-            self.replaced.pop_back()
+    cdef Value rewrite_chunk(self, int chunk, Value before, Slice writes, const Value* values) except 0 nogil:
+        cdef int i, position, width = self.process.chunk_width
+        cdef const Value* old = fields(node_of(self.evaluator, before))
+        self.parts.assign(old, old + width)
+        for i in range(writes.count):
+            position = self.process.positions[writes.start + i] - chunk * width
+            if 0 <= position < width:
+                self.parts[position] = values[i]
+        return stored_chunk(self, self.parts.data())
 
-    cdef int record(self, Value label, Value chance, int branches) except -1 nogil:
-        cdef int i, width = self.process.packed_width
-        cdef const Value* target = &self.packed[self.packed.size() - width]
+    cdef int record(self, const Value* target, Value label, Value chance, int branches) except -1 nogil:
+        cdef int width = self.process.packed_width
         self.found.items.push_back(Successor(label, chance, hash_words(target, width), self.current, branches))
-        for i in range(width):
-            self.found.targets.push_back(target[i])
+        self.found.targets.insert(self.found.targets.end(), target, target + width)
         if self.causes != NULL and branches:
             self.causes.push_back(self.applied)
         return 0
+
+
+cdef inline Value stored_chunk(Worker self, const Value* values) except 0 nogil:
+    cdef int width = self.process.chunk_width
+    cdef Node header = Node(CHUNK, hash_words(values, width), width << FLAG_BITS)
+    return self.evaluator.store.intern(&self.evaluator.arena, &header, values)
 
 
 cdef inline Value stored_field(Worker self, Value record, int position) except 0 nogil:
