@@ -293,7 +293,7 @@ cdef class Compiler(Expressions):
         cdef Operand holds
         cdef list rules = [], laws = []
         cdef bint specialises = self.is_hot and not all([is_slot(operand) for operand in operands])
-        if pool.nodes[symbol].flags & BUILTIN and pool.name(symbol) not in ("head", "tail", "@toSet", "@toBag"):
+        if pool.nodes[symbol].flags & BUILTIN:  # their equations are not even read until they are needed
             return None
         equations = self.routines.equations_of(symbol, 1)
         if len(equations) > FEW_EQUATIONS:

@@ -4,12 +4,12 @@ from libcpp.vector cimport vector
 from merc._core.base.guard cimport descend, stack_floor
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
-    OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FORCE,
+    OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FIELD, OP_FORCE,
     OP_JUMP_UNLESS, OP_KEEP, OP_LESS, OP_MOVE, OP_NARROW, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT,
     OP_SUBROUTINE, OP_SUBTRACT, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Instruction, Routine, is_slot, slot_in,
     slot_operand,
 )
-from merc._core.engine.heap cimport is_pure
+from merc._core.engine.heap cimport field, is_pure, node_of
 from merc._core.engine.primitives cimport (
     APPEND, CONCATENATE, DIFFERENCE, ELEMENTS, FIELDS, INSERT, JOIN, MEMBER, MIXED_SORTS, RANGE, UNION,
 )
@@ -297,6 +297,8 @@ cdef class Expressions(Assembler):
             return self.value(pool.call(name.replace(">", "<"), BOOL, *reversed(arguments)), scope)
         if is_inequality(operation) and not is_numeric(pool.sort(arguments[0])):
             return None
+        if name in ("head", "tail"):
+            return self.part_of_list(symbol, self.value(arguments[0], scope), name == "tail")
         if name == "@listed":
             for operand in reversed(self.values(arguments, scope)):
                 rest = self.construct(PAIR, LINK, [operand, rest])
@@ -342,6 +344,24 @@ cdef class Expressions(Assembler):
         instruction = self.emit(OPCODES.get(operation, OP_PRIMITIVE), a, b)
         instruction.operation, instruction.detail, instruction.routine = operation, detail, equations
         return self.result()
+
+    @cython.final
+    cdef Operand part_of_list(self, Term symbol, Operand links, int position) except 0:
+        """`head` or `tail`. Only the empty list, or a stuck one, needs their equations."""
+        cdef Term link = link_of(self.pool, self.pool.sorts.domain(self.pool.sort(symbol))[0])
+        if not is_slot(links):
+            if is_node(links) and node_of(self.translator, links).symbol == link:
+                return field(self.translator, links, position)
+            return self.emit_call(symbol, [links], [EVALUATED], None)
+        cdef Routine* equations = self.routines.for_function(symbol, (EVALUATED,), False)
+        cdef Slot result = self.new_slots(1)
+        cdef Instruction* instruction = self.emit(OP_FIELD, links, position)
+        instruction.detail, instruction.result, instruction.jump = link, result, 2
+        instruction = self.emit(OP_MOVE, slot_operand(result))
+        instruction.result, instruction.jump = result, 2
+        instruction = self.emit_with(OP_CALL, [links])
+        instruction.result, instruction.routine = result, equations
+        return slot_operand(result)
 
     @cython.final
     cdef object set_literal(self, Term term, Scope scope):
