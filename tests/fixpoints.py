@@ -9,6 +9,7 @@ from functools import cache
 
 CARRIED = 3
 NUMBERS = range(CARRIED + 3)  # formulas nest at most three variables
+ENOUGH_TO_COMPUTE = range(CARRIED + 3 * CARRIED)
 ARITIES = {"a": 0, "b": 0, "p": 1, "q": 1}
 
 
@@ -225,6 +226,28 @@ class Generator:
         formula = body(self.random.randrange(1, 4))
         for name in names:
             formula = self.random.choice(["mu", "nu"]), name, None, None, formula
+        return formula
+
+
+class ComputingGenerator(Generator):
+    """Its formulas tell numbers apart by their remainders too, so quantifiers must try ENOUGH_TO_COMPUTE."""
+
+    def term(self, variables):
+        term = super().term(variables)
+        return ("next", term) if isinstance(term, str) and self.random.random() < 0.3 else term
+
+    def quantified(self):
+        """Quantifiers over a part that may bound them, and any other part."""
+        choice, names = self.random.choice, (self.name("n"), self.name("n"))[: self.random.randint(1, 2)]
+        formula = self.formula(self.random.randint(1, 3), names)
+        for name in names:
+            carrying = choice(["<>", "<>", "[]"]), (".", self.path(1, []), ("actions", ("p", name))), ("true",)
+            bound = choice([carrying, carrying, ("val", ("<", name, 2)), self.formula(2, names)])
+            formula = choice(["&&", "&&", "=>", "=>", "||"]), bound, formula
+            if self.random.random() < 0.3:
+                formula = choice(["<>", "[]"]), self.path(1, []), formula
+        for name in names:
+            formula = choice(["forall", "exists"]), name, formula
         return formula
 
 

@@ -60,6 +60,19 @@ def stored(tmp_path, *transitions):
         ("exists l: List(Nat) . [true* . load(l)]false", True),
         ("forall n: Nat . nu X(last: Nat = 9) . [get(n)]val(last == n) && [put(n)]X(n) && [!put(n)]X(last)", True),
         ("exists s: FSet(Nat) . val(s != {0} && s != {1}) && <reset>[true*]val(s != {2})", True),
+        # Behind a guard, anything may be done with it.
+        ("forall n: Nat . <reset>(val(n < 4) => val(n mod 2 == 1) || <put(n)>true)", True),
+        ("forall n: Nat . <reset>(val(n < 5) => val(n mod 2 == 1) || <put(n)>true)", False),
+        ("forall n: Int . <reset>(val(n >= 0) => val(n < 3) => <put(Int2Nat(n))>true)", True),
+        ("exists n: Nat . [reset](val(n < 9) && mu X(k: Nat = n * n) . val(k == 49))", True),
+        ("map s: Set(Nat); eqn s = !{0, 1, 2}; form forall n: Nat . <reset>(val(n in s) => [put(n)]false);", True),
+        # Only the values that labels carry can win.
+        ("forall n: Nat . <true* . put(n)>true => <true* . get((n + 1) mod 3)>true", True),
+        ("forall n: Nat . (mu X . <true>X || <get(n)>true) => val(n mod 5 < 2)", False),
+        ("exists m, n: Nat . val(m + n == 4 && m * n > 3) && <true* . get(m)>true && <true* . get(n)>true", True),
+        ("exists n: Nat . <true* . get(n)>true && forall m: Nat . [true* . put(m)]val(m <= n)", True),
+        ("exists n: Nat . <true* . get(n)>true && forall m: Nat . [true* . put(m)]val(m < n)", False),
+        ("forall m, n: Nat . val(m < n) => [(!put(m))* . put(n)]val(n - m < 2)", False),
         # Parameters, and the formula's own data.
         ("nu X(k: Int = 0) . val(0 <= k && k <= 1) && [exists n: Nat . put(n)]X(k + 1)"
          " && [exists n: Nat . get(n)]X(k - 1) && [!exists n: Nat . (put(n) || get(n))]X(k)", True),
@@ -149,6 +162,35 @@ def test_a_bound_never_gives_a_guess(formula, bound):
         assert code_of(error)[0] == "no-verdict"
 
 
+def test_a_game_is_won_without_trying_every_move():
+    """There are 4 ** 40 plays, and any of them wins."""
+    model = merc.loads("""
+        act mine: Nat; yours, win;
+        proc P(round, history: Nat) =
+            (round < 40) -> (sum m: Nat . (m < 4) -> mine(m) . yours . P(round + 1, 4 * history + m)) <> win . delta;
+        init P(0, 0);
+    """)
+    assert merc.verify(model, "mu X . <win>true || <true>[true]X")
+    system = "pbes mu X(n: Nat) = val(n > exp(2, 70)) || X(2 * n) || X(2 * n + 1); init X(1);"
+    assert merc.solve(merc.loads(system))
+
+
+def test_a_failure_among_growing_quantifiers_gives_no_guess():
+    model = merc.loads(
+        "act a, b: Nat; c; proc P(n: Nat) = (n < 300) -> c . P(n + 1) <> a(1) . b(1) . delta; init P(0);"
+    )
+    formula = "(forall n: Nat . nu X . [true]X && [a(n)]true) && forall n: Nat . nu X . [true]X && [b(n mod 2)]false"
+    with pytest.raises(merc.EvaluationError) as error:
+        merc.verify(model, formula)
+    assert code_of(error)[0] == "unbounded-quantifier"
+
+
+def test_brackets_are_the_cure_for_a_short_fixpoint():
+    with pytest.raises(merc.TypeCheckError) as error:
+        merc.verify(merc.loads(DOOR), "[knock] nu X . <open>true && [true]X")
+    assert "put `(` before the `nu` at 1:9, and `)` after 1:36" in error.value.diagnostics[0].notes[-1]
+
+
 def test_a_fault_in_a_state_that_does_not_matter_is_no_obstacle():
     model = merc.loads("act a, b; c: Nat; proc P(l: List(Nat)) = a . c(head(l)) . P(l) + b . P(l); init P([]);")
     assert merc.verify(model, "nu X . <b>X")
@@ -164,6 +206,7 @@ def test_a_fault_in_a_state_that_does_not_matter_is_no_obstacle():
         (DOOR, "sup n: Nat . <knock>true", "unsupported-formula", "sup n: Nat . <knock>true"),
         (DOOR, "<knock>val(2)", "unsupported-formula", "val(2)"),
         (BUFFER, "true && forall n: Nat . <put(n mod 3)>true", "unbounded-quantifier", "forall n: Nat"),
+        (BUFFER, "exists n: Nat . [reset]<put(n)>true && val(n mod 7 == 5)", "unbounded-quantifier", "exists n: Nat"),
         (BUFFER, "nu X(k: Nat = 0) . forall n: Nat . <true>X(n)", "unbounded-quantifier", "forall n: Nat"),
         ("act a; init a @ 1;", "true", "unsupported-model", "a"),
         ("act a: Bool; init dist b: Bool[1 / 2] . a(b);", "true", "unsupported-model", "dist b: Bool[1 / 2] . a(b)"),

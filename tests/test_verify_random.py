@@ -3,10 +3,12 @@
 import os
 import random
 
+import fixpoints
 import pytest
-from fixpoints import Generator, as_aut, as_specification, as_system, matches, satisfying, text
+from fixpoints import ComputingGenerator, Generator, as_aut, as_specification, as_system, matches, satisfying, text
 
 import merc
+from merc.verification import deciding
 
 ROUNDS = int(os.environ.get("MERC_ROUNDS", "1"))
 
@@ -30,9 +32,9 @@ def is_part_of(part, system):
         related = kept
 
 
-def check(subject, states, system, formula):
+def check(subject, states, system, formula, **limits):
     holds = 0 in satisfying(formula, states, system)
-    verdict = merc.verify(subject, text(formula))
+    verdict = merc.verify(subject, text(formula), **limits)
     assert verdict.holds is holds, text(formula)
     evidence = as_system(verdict.evidence)
     assert (0 in satisfying(formula, verdict.evidence.states, evidence)) is holds, text(formula)
@@ -85,6 +87,36 @@ def test_formulas_with_data_on_models(seed):
                 # A variable that is passed to a fixpoint around its quantifier may well have no bound.
                 assert error.diagnostics[0].code == "unbounded-quantifier", error
     assert answered > 0.85 * asked
+
+
+@pytest.mark.parametrize("seed", range(3 * ROUNDS))
+def test_formulas_that_compute_with_their_variables(seed, monkeypatch):
+    monkeypatch.setattr(fixpoints, "NUMBERS", fixpoints.ENOUGH_TO_COMPUTE)
+    generator = ComputingGenerator(seed, has_variables=True)
+    answered = asked = 0
+    for states in [2, 3, 4]:
+        system = generator.system(states)
+        model = merc.loads(as_specification(system))
+        for _ in range(12):
+            asked += 1
+            try:
+                check(model, states, system, generator.quantified(), max_rewrites=10_000)
+                answered += 1
+            except (merc.EvaluationError, merc.LimitError) as error:
+                assert error.diagnostics[0].code in ("unbounded-quantifier", "rewrite-limit"), error
+    assert answered > 0.5 * asked
+
+
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+def test_a_dive_changes_no_verdict(seed, monkeypatch):
+    monkeypatch.setattr(deciding, "FIRST_SIZE", 1)
+    monkeypatch.setattr(deciding, "DIVE_FROM", 1)
+    generator = Generator(seed, has_variables=False)
+    for states in [5, 12, 25, 40]:
+        system = generator.system(states)
+        model = merc.loads(as_specification(system))
+        for levels in [1, 1, 2, 2, 3] * 3:
+            check(model, states, system, generator.alternation(levels))
 
 
 @pytest.mark.parametrize("seed", range(2 * ROUNDS))

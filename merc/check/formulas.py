@@ -8,6 +8,7 @@ from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
 from merc._core.terms.pool import BUILTIN, TRUE
 from merc.check.behaviour import ProcessWalk
+from merc.check.cures import for_short_scope
 from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.model import forms
@@ -134,8 +135,7 @@ class FormulaWalk(ProcessWalk):
         elif name.text in self.signature.behaviours:
             self._undeclared_variable(node, f"`{name.text}` is an action; it can stand in `[...]` or `<...>`")
         elif ended := self._ended.get(name.text):
-            line, column = self.report.source.position(ended.end)
-            self._undeclared_variable(node, f"the scope of `{ended.text} {name.text}` ends at {line}:{column}")
+            self._out_of_scope(node, ended)
         else:
             self._undeclared_variable(node, "")
 
@@ -143,6 +143,19 @@ class FormulaWalk(ProcessWalk):
         bound = (name for name, homonyms in self._fixpoints.items() if homonyms)
         known = chain(bound, () if self.language == MODAL else self.signature.behaviours)
         self.report.undeclared("propositional variable", instance.children[0], known, note)
+        self._broken(instance)
+
+    def _out_of_scope(self, instance: Node, fixpoint: Node) -> None:
+        source, name = self.report.source, instance.children[0]
+        line, column = source.position(fixpoint.end)
+        notes = [f"the scope of `{fixpoint.text} {name.text}` ends at {line}:{column}"]
+        if cure := for_short_scope(source, fixpoint, name):
+            notes.append(cure)
+        self.report.error("undeclared", name, notes, role="propositional variable", name=name.text)
+        self._broken(instance)
+
+    def _broken(self, instance: Node) -> None:
+        """Its arguments are checked all the same."""
         for argument in instance.children[1:]:
             self.data(argument)
         self.add(op.BROKEN, 0, len(instance.children) - 1, instance)

@@ -13,21 +13,23 @@ from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import Pool
 from merc.check.checker import Checked, declare, walk_equations
-from merc.check.expressions import Local
 from merc.check.formulas import MODAL, FormulaWalk
-from merc.check.report import Declared, Report
+from merc.check.report import Declared, Local, Report
 from merc.check.signature import Signature
 from merc.check.structure import check_structure
 from merc.diagnostics.source import Source
 from merc.model.data import FREE_CONSTRUCTOR, Data
-from merc.model.processes import Places, Processes
+from merc.model.processes import Model, Places
 from merc.model.sort_text import sort_text
+from merc.syntax.names import NAME_PATTERN
 from merc.syntax.parser import parse_leniently
 from merc.syntax.tree import Node
 
+_COMMENT = r"%[^\r\n]*"
+
 
 def check_formula(source: Source, against: Checked) -> Checked:
-    model = Processes(Data(Pool()), source)
+    model = Model(Data(Pool()), source)
     signature = Signature(model.data, Report(against.model.source))
     walk = FormulaWalk(signature, signature.report, MODAL)
     walk.enter_globals(declare(against.tree.children, signature, model)["glob"])
@@ -39,7 +41,7 @@ def lower_formula(source: Source, data: Data, actions: Sequence[int], variables:
 
     The formula is the result's `model.initial`, and `model.data` has the model's data and the formula's own.
     """
-    model = Processes(_FormulaData(data), source)
+    model = Model(_FormulaData(data), source)
     signature = Signature(model.data, Report(of))
     walk = FormulaWalk(signature, signature.report, MODAL)
     _Adopter(signature, of).adopt(actions, variables, walk)
@@ -48,12 +50,12 @@ def lower_formula(source: Source, data: Data, actions: Sequence[int], variables:
 
 def lower_textual_formula(source: Source, spelling: Callable[[str], str]) -> Checked:
     """For labels that are text: each action becomes a symbol without arguments, named by the spelling of its text."""
-    model = Processes(Data(Pool()), source)
+    model = Model(Data(Pool()), source)
     signature = Signature(model.data, Report(source))
     return _lowered(_check(model, _TextualWalk(signature, spelling), checks_sorts=True))
 
 
-def _check(model: Processes, walk: FormulaWalk, *, checks_sorts: bool) -> Checked:
+def _check(model: Model, walk: FormulaWalk, *, checks_sorts: bool) -> Checked:
     source, signature = model.source, walk.signature
     tree, syntax_errors = parse_leniently(source, "formula_file")
     sections = tree.children if tree.kind == "specification" else ()
@@ -107,7 +109,7 @@ class _Adopter:
         self.source = source
         self._sorts: dict[int, Node] = {}
         self._places: dict[str, int] = {}
-        for match in re.finditer(r"%[^\r\n]*|[A-Za-z_][\w']*", source.text):
+        for match in re.finditer(f"{_COMMENT}|{NAME_PATTERN}", source.text):
             self._places.setdefault(match[0], match.start())
 
     def adopt(self, actions: Sequence[int], variables: Sequence[int], walk: FormulaWalk) -> None:
@@ -153,5 +155,5 @@ class _TextualWalk(FormulaWalk):
                 if name.text in self.scope:
                     notes = ["verify the model itself, or name each label in full"]
                     self.report.error("open-action", name, notes, name=name.text)
-        text = re.sub(r"%[^\r\n]*", "", self.report.source.text[node.start : node.end])
+        text = re.sub(_COMMENT, "", self.report.source.text[node.start : node.end])
         self.add(op.KNOWN, self.pool.symbol(self._spelling(text), ACTION), 0, node)

@@ -9,19 +9,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby, permutations
 
-from merc._core.sorts.lattice import BOOL
+from merc._core.sorts.lattice import BOOL, FORMULA
 from merc._core.terms.pool import FALSE, TRUE, Pool
 from merc.model import forms
 from merc.verification.conditions import all_of, any_of, conjuncts, definitions, exists, negation, operator_of
 from merc.verification.reading import OPERATORS
-
-REGULAR_OPERATORS = ("path", "alternatives", "star", "repeat")
 
 
 def operator_in(pool: Pool, term: int) -> str:
     """The operator of an action formula or regular formula; "val" for a condition."""
     tag = pool.tag(term)
     return "val" if tag == forms.VAL else OPERATORS[tag]
+
+
+def any_path(pool: Pool) -> int:
+    """The regular formula `true*`."""
+    return pool.form(forms.FORMULA_TAGS["star"], [pool.form(forms.FORMULA_TAGS["true"], [], FORMULA)], FORMULA)
 
 
 def atoms(pool: Pool, term: int) -> Iterator[int]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from merc._core.sorts.lattice import FORMULA
 from merc._core.terms.pool import TRUE, Pool
@@ -11,9 +12,33 @@ from merc.verification.actions import operator_in
 from merc.verification.conditions import all_of, any_of, conjuncts, negation
 from merc.verification.formula import Call, Condition, Formula, Junction, Modality, Player, Quantifier
 
+if TYPE_CHECKING:
+    from merc.system.theory import Theory
+
+
+class Domains:
+    """What can be told of the values of variables without computing any."""
+
+    def __init__(self, theory: Callable[[], Theory]) -> None:
+        self._theory = theory  # which a formula without quantifiers does not need
+
+    def is_finite(self, variable: int) -> bool:
+        theory = self._theory()
+        return theory.sort_values.is_finite(theory.pool.sort(variable))
+
+    def are_bounded(self, variables: Sequence[int], condition: int, holds: bool = True) -> bool:
+        """Whether it is plain that few values give the condition that truth, whatever its other variables are."""
+        return self._theory().plan(variables, condition, holds, True) is not None
+
 
 def winning_condition(pool: Pool, condition: Condition, player: Player) -> int:
     return condition.term if player is Player.VERIFIER else negation(pool, condition.term)
+
+
+def winning_conjuncts(pool: Pool, formulas: Iterable[Formula], player: Player) -> list[int]:
+    """Terms that all hold exactly if the player wins each of the conditions among the formulas."""
+    conditions = [winning_condition(pool, formula, player) for formula in formulas if isinstance(formula, Condition)]
+    return [conjunct for condition in conditions for conjunct in conjuncts(pool, condition)]
 
 
 def needed_data(pool: Pool, formula: Formula, player: Player) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -14,15 +15,17 @@ from merc.check.checker import Checked
 from merc.diagnostics.errors import Error, LimitError
 from merc.diagnostics.source import Source, Span
 from merc.verification.evaluation import Evaluation
-from merc.verification.formula import Formula, Player
+from merc.verification.formula import Player
 from merc.verification.guide import Guide
 from merc.verification.reading import Reader
-from merc.verification.rules import make_rules
+from merc.verification.rules import Rules
 from merc.verification.settings import MAX_OBLIGATIONS, MAX_VERTICES, MOST_NUMBERS, Settings
 from merc.verification.spaces import Space
+from merc.verification.translation import make_rules
 
 FIRST_SIZE = 128  # vertices, at which a game is first solved
 SMALL_GAME = 1 << 14  # up to here it is solved at twice the size each time; then at four times, to solve less often
+DIVE_FROM = 1 << 16  # vertices; the layers come first, since they give shorter evidence
 _Result = TypeVar("_Result")
 
 
@@ -36,16 +39,19 @@ class Decision:
         model = checked.model
         self.evaluation = Evaluation(checked, space.source if space else model.source, settings.max_rewrites)
         self.reader = Reader(checked, self._global_values(space.global_variables if space else model.globals))
-        self.winner = self._play(self.reader.modal_formula() if space else self.reader.equation_system())
+        formula = self.reader.modal_formula() if space else self.reader.equation_system()
+        rules = make_rules(model.pool, formula, self.evaluation.domains)
+        self._set_up(rules)
+        self.winner = self._play(rules)
 
     def _global_values(self, variables: Sequence[int]) -> dict[int, int]:
         """Any values will do, by what `glob` promises."""
         data = self.checked.model.data
         return {variable: data.default(data.pool.sort(variable), data.functions) for variable in variables}
 
-    def _play(self, formula: Formula) -> Player:
+    def _set_up(self, rules: Rules) -> None:
         pool, space = self.checked.model.pool, self.space
-        self.rules, start, survivors = make_rules(pool, formula, self.evaluation.is_finite)
+        self.rules = rules.rules
         if space:
             self.guide = Guide(self.rules, self.evaluation, partial(space.actions_of, pool), space.labels.__len__)
         else:
@@ -54,8 +60,11 @@ class Decision:
         self.automaton = Automaton(self.rules, self.evaluation.queries, self.guide, most_obligations)
         arena = space.arena if space else Arena()
         report = _reporter(self.settings.progress, space)
-        self.game = self._explained(lambda: Game(self.automaton, arena, start.number, most_vertices, report))
-        self.solver = Solver(self.game, survivors)
+        self.game = self._explained(lambda: Game(self.automaton, arena, rules.start.number, most_vertices, report))
+        self.solver = Solver(self.game, rules.survivors)
+
+    def _play(self, rules: Rules) -> Player:
+        dives = self._dives(rules)
         size = FIRST_SIZE
         while True:
             try:
@@ -70,9 +79,25 @@ class Decision:
             if (winner := self._proven_winner()) is not None:
                 return winner
             if not has_more:
-                assert space is not None
-                raise space.cut_off(self.checked.model.source)
+                assert self.space is not None
+                raise self.space.cut_off(self.checked.model.source)
+            if self.game.visited >= DIVE_FROM and next(dives, False) and (winner := self._proven_winner()) is not None:
+                return winner
             size = self.game.visited * (2 if self.game.visited < SMALL_GAME else 4)
+
+    def _dives(self, rules: Rules) -> Iterator[bool]:
+        """Each step takes a dive further, and says whether that has ended."""
+        # A dive would use up the room that a bound leaves, and would bring each open quantifier many instances.
+        is_bounded = self.settings.max_states is not None or self.settings.max_depth is not None
+        if is_bounded or rules.searches_for_a_path or any(rule.is_open for rule in self.rules):
+            return
+        from merc._core.games.dive import Dive  # a small game is decided sooner without it
+
+        dive = Dive(self.game, rules.survivors)
+        with suppress(Error):  # the layers will run into it too, if it matters
+            while self._explained(partial(dive.advance, self.game.visited)):
+                yield False
+        yield True
 
     def _limits(self) -> tuple[int, int]:
         """The most obligations and vertices. The states of an equation system are its instances."""

@@ -12,6 +12,7 @@ from merc.check.checker import Checked
 from merc.diagnostics.errors import Error, EvaluationError
 from merc.diagnostics.source import Source, Span
 from merc.model.sort_text import sort_text
+from merc.verification.bounds import Domains
 
 if TYPE_CHECKING:
     from merc.system.machine import Machine
@@ -29,6 +30,7 @@ class Evaluation:
         self._equations_source = equations_source
         self._max_rewrites = max_rewrites
         self.queries = Queries(lambda: self.machine)
+        self.domains = Domains(lambda: self.machine.theory)
 
     @cached_property
     def machine(self) -> Machine:
@@ -36,9 +38,6 @@ class Evaluation:
         from merc.system.theory import Theory
 
         return Machine(Theory(self.model.data), self._equations_source, self._max_rewrites)
-
-    def is_finite(self, sort: int) -> bool:
-        return self.machine.theory.alternatives(sort)[0]
 
     def run(self, work: Callable[[], _Result], place: Callable[[], Place]) -> _Result:
         """Do work that may evaluate. `place` says where in the formula it was when it failed."""

@@ -53,6 +53,18 @@ class Junction(Formula):
         self.parts = parts
         self.free = frozenset[int]().union(*[part.free for part in parts])
 
+    def operands(self) -> list[Formula]:
+        """Its parts, with the junctions of the same owner among them taken apart."""
+        found = []
+        pending: list[Formula] = [self]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Junction) and part.owner is self.owner:
+                pending += reversed(part.parts)
+            else:
+                found.append(part)
+        return found
+
 
 class Modality(Formula):
     def __init__(self, pool: Pool, owner: Player, path: int, body: Formula) -> None:

@@ -14,13 +14,16 @@ from merc._core.rewriting.rewriter import OutOfSteps
 from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
 from merc.system.machine import Machine
+from merc.verification.classes import Carrier
 from merc.verification.conditions import all_of, exists, negation
 from merc.verification.evaluation import Datum, Evaluation
 from merc.verification.rules import Rule
 from merc.verification.values import nth_value
 
-PROBE_STEPS = 20_000  # of rewriting, for a first try at the solutions of a condition
+# Of rewriting, to solve a condition that may have endlessly many solutions. A full search takes seconds to give up.
+SHORT_SEARCH, LONG_SEARCH = 20_000, 1_000_000
 Values = tuple[Datum, ...]
+Known = dict[int, Datum]  # the values of the variables around a quantifier
 
 
 class _Classes:
@@ -29,6 +32,7 @@ class _Classes:
     def __init__(self) -> None:
         self.special: set[Datum] = set()
         self.tried: dict[Datum, None] = {}
+        self.read: dict[Carrier, int] = defaultdict(int)  # how many occurrences of its action have been looked at
         self.candidates = 0  # for `ordinary`, so far
         self.ordinary: Datum | None = None  # stands for all values that are not special
 
@@ -40,57 +44,63 @@ class Instances:
         self.data = evaluation.model.data
         self.pool = evaluation.model.pool
         self.queries = evaluation.queries
-        self._probe = Machine(evaluation.machine.theory, evaluation.machine.source, PROBE_STEPS)
+        self._domains = evaluation.domains
+        theory, source = evaluation.machine.theory, evaluation.machine.source
+        self._machines = {steps: Machine(theory, source, steps) for steps in (SHORT_SEARCH, LONG_SEARCH)}
         self._actions_of = actions_of
         self._count_labels = count_labels
         self._labels_read = 0
         self._occurrences: dict[int, dict[int, None]] = defaultdict(dict)  # by symbol: the actions in the labels
         self._defined: dict[tuple[tuple[int, ...], int, int], int] = {}
-        self._endless: set[tuple[Rule, int]] = set()  # conditions that a short search did not solve
+        self._endless: set[tuple[int, int]] = set()  # conditions, each with a number of steps that did not solve it
         self._classes: dict[tuple[Rule, Values], _Classes] = {}
-        self._seen: dict[tuple[Rule, Values, int], int] = defaultdict(int)
 
     def of(self, rule: Rule, values: Values) -> tuple[list[list[Datum]], bool]:
+        """The arguments of each instance of an open rule, and whether further labels may add to them."""
+        known = dict(zip(rule.parameters, values))
         clause = rule.clauses[0]
-        variable = clause.choice.variables[0]
-        chosen = None if (rule, values) in self._classes else self._within_guards(rule, values)
+        (variable, *others), guards, _ = clause.choice
+        guard = exists(self.pool, others, all_of(self.pool, guards))
+        chosen = None
+        if (rule, values) not in self._classes and variable in self.pool.free(guard):
+            chosen = self._search(variable, guard, known, SHORT_SEARCH)
         is_growing = chosen is None
         if chosen is None:
-            chosen = self._of_each_class(rule, values)
-        known = dict(zip(rule.parameters, values))
-        return [
-            [value if name == variable else known[name] for name in clause.arguments] for value in chosen
-        ], is_growing
+            chosen = self._of_each_class(rule, variable, known)
+        instances = [[value if name == variable else known[name] for name in clause.arguments] for value in chosen]
+        return instances, is_growing
 
-    def _within_guards(self, rule: Rule, values: Values) -> list[Datum] | None:
-        (variable, *others), guards, _ = rule.clauses[0].choice
-        condition = exists(self.pool, others, all_of(self.pool, guards))
-        return self._if_few(rule, condition, values) if variable in self.pool.free(condition) else None
-
-    def _of_each_class(self, rule: Rule, values: Values) -> list[Datum]:
+    def _of_each_class(self, rule: Rule, variable: int, known: Known) -> list[Datum]:
         assert rule.uses is not None
-        variable = rule.clauses[0].choice.variables[0]
-        is_new = (rule, values) not in self._classes
-        classes = self._classes.setdefault((rule, values), _Classes())
+        key = rule, tuple(known.values())
         found: list[Datum] = []
-        for condition in rule.uses.conditions if is_new else ():
-            found += self._singled_out(rule, condition, values)
+        if key not in self._classes:
+            for condition in rule.uses.conditions:
+                found += self._singled_out(variable, condition, known)
+            for guard in rule.uses.guards:
+                found += self._solutions(variable, guard, known)
+            self._classes[key] = _Classes()
+        classes = self._classes[key]
         self._read_labels()
-        for number, (symbol, position, carried, condition) in enumerate(rule.uses.carriers):
-            actions = list(self._occurrences[symbol])
-            for action in actions[self._seen[rule, values, number] :]:
-                argument = self.queries.datum(self.pool.argument(action, position))
-                found += self._solutions((*rule.parameters, carried), variable, condition, (*values, argument))
-            self._seen[rule, values, number] = len(actions)
+        for carrier in rule.uses.carriers:
+            actions = list(self._occurrences[carrier.symbol])
+            for action in actions[classes.read[carrier] :]:
+                found += self._carried(variable, carrier, action, known)
+            classes.read[carrier] = len(actions)
         classes.special.update(found)
+        if rule.uses.needs_ordinary:
+            found.append(self._ordinary(variable, classes))
+        classes.tried.update(dict.fromkeys(found))
+        return list(classes.tried)
+
+    def _ordinary(self, variable: int, classes: _Classes) -> Datum:
         while classes.ordinary is None or self._is_among(variable, classes.ordinary, classes.special):
             # Only a user's own `==` can make different candidates equal to one special value.
             if classes.candidates > len(classes.special):
                 raise NotEnumerable(variable, False)
             classes.ordinary = self._nth_value(variable, classes.candidates)
             classes.candidates += 1
-        classes.tried.update(dict.fromkeys([*found, classes.ordinary]))
-        return list(classes.tried)
+        return classes.ordinary
 
     def _is_among(self, variable: int, value: Datum, values: set[Datum]) -> bool:
         """Equal numbers are the same datum, but equal sets and functions need not be."""
@@ -113,31 +123,42 @@ class Instances:
             raise NotEnumerable(variable, False)
         return self.queries.ask(self.queries.define((), (), TRUE, (term,)), ())[0][0]
 
-    def _singled_out(self, rule: Rule, condition: int, values: Values) -> list[Datum]:
-        """The values for which the condition holds, or those for which it fails: whichever are finitely many."""
-        variable, opposite = rule.clauses[0].choice.variables[0], negation(self.pool, condition)
-        for attempt in (condition, opposite):
-            if (found := self._if_few(rule, attempt, values)) is not None:
-                return found
-        try:
-            return self._solutions(rule.parameters, variable, condition, values)
-        except (NotEnumerable, TooManyCandidates):
-            return self._solutions(rule.parameters, variable, opposite, values)
+    def _carried(self, variable: int, carrier: Carrier, action: int, known: Known) -> list[Datum]:
+        """The values with which the carrier matches the action of a label."""
+        known = known | {carrier.carried: self.queries.datum(self.pool.argument(action, carrier.position))}
+        if carrier.is_bounded:
+            return self._solutions(variable, carrier.condition, known)
+        if (found := self._search(variable, carrier.condition, known, LONG_SEARCH)) is None:
+            raise NotEnumerable(variable, True)
+        return found
 
-    def _if_few(self, rule: Rule, condition: int, values: Values) -> list[Datum] | None:
-        """The solutions, if a short search finds them all. A full search takes seconds to give up."""
-        if (rule, condition) in self._endless:
+    def _singled_out(self, variable: int, condition: int, known: Known) -> list[Datum]:
+        """The values for which the condition holds, or those for which it fails: whichever are finitely many."""
+        either = condition, negation(self.pool, condition)
+        for steps in (SHORT_SEARCH, LONG_SEARCH):
+            for attempt in either:
+                if (found := self._search(variable, attempt, known, steps)) is not None:
+                    return found
+            for attempt in either:
+                if self._domains.are_bounded([variable], attempt):
+                    return self._solutions(variable, attempt, known)
+        raise NotEnumerable(variable, True)
+
+    def _search(self, variable: int, condition: int, known: Known, steps: int) -> list[Datum] | None:
+        """The solutions, if that many steps find them all."""
+        if (condition, steps) in self._endless:
             return None
-        terms = {name: self.queries.term(value, self.pool.sort(name)) for name, value in zip(rule.parameters, values)}
+        terms = {name: self.queries.term(value, self.pool.sort(name)) for name, value in known.items()}
         try:
-            solutions = self._probe.evaluator.solutions(rule.clauses[0].choice.variables[:1], condition, terms)
+            solutions = self._machines[steps].evaluator.solutions((variable,), condition, terms)
         except (NotEnumerable, TooManyCandidates, OutOfSteps):
-            self._endless.add((rule, condition))
+            self._endless.add((condition, steps))
             return None
         return [self.queries.datum(term) for (term,) in solutions]
 
-    def _solutions(self, inputs: tuple[int, ...], variable: int, condition: int, values: Values) -> list[Datum]:
+    def _solutions(self, variable: int, condition: int, known: Known) -> list[Datum]:
+        inputs = tuple(known)
         key = inputs, variable, condition
         if key not in self._defined:
             self._defined[key] = self.queries.define(inputs, (variable,), condition, (variable,))
-        return [value for (value,) in self.queries.ask(self._defined[key], values)]
+        return [value for (value,) in self.queries.ask(self._defined[key], list(known.values()))]

@@ -1,41 +1,24 @@
-"""Turns a formula into the rules of an alternating automaton, which _core/games/automaton.pxd runs.
+"""A formula as the rules of an alternating automaton, which _core/games/automaton.pxd runs.
 
 A rule is a subformula with its free data as parameters. It has one owner, who picks one of its clauses:
 
     for some `variables` that satisfy the `guards`, and a transition that matches `action`: go to `target(arguments)`
 
 So `[true*](forall n: Nat . [put(n)]<get(n)>true)` has a rule `X` for the refuter, with the clauses "any transition:
-X" and "for some n, put(n): Y(n)", and a rule `Y(n)` for the verifier with the clause "get(n): truth".
-
-A quantifier is moved inwards until it meets an action that carries its variable, so that labels supply the values.
-Where it cannot get there, it takes them from the transitions of the state at hand if the formula needs one of those,
-or from a guard, or from the classes of classes.py. A `*` becomes a fixpoint, and what follows a `+` is shared, so
-the rules are linear in the size of the formula.
+X" and "for some n, put(n): Y(n)", and a rule `Y(n)` for the verifier with the clause "get(n): truth". translation.py
+makes them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from merc._core.terms.pool import FALSE, NO_TERM, TRUE, Pool
+from merc._core.terms.pool import NO_TERM
 from merc.support.graphs import strong_components
-from merc.verification.actions import determined, operator_in
-from merc.verification.bounds import for_some, needed_actions, needed_data, winning_condition
-from merc.verification.classes import Uses, find_uses
-from merc.verification.conditions import conjuncts
-from merc.verification.formula import (
-    Call,
-    Choice,
-    Condition,
-    Fixpoint,
-    Formula,
-    Junction,
-    Modality,
-    Origin,
-    Player,
-    Quantifier,
-)
+from merc.verification.formula import Choice, Origin, Player
+
+if TYPE_CHECKING:
+    from merc.verification.classes import Uses
 
 
 class Clause(NamedTuple):
@@ -49,6 +32,10 @@ class Clause(NamedTuple):
     @property
     def is_modal(self) -> bool:
         return self.action != NO_TERM
+
+    @property
+    def takes_transition(self) -> bool:
+        return self.is_modal and not self.stays
 
 
 class Rule:
@@ -72,270 +59,63 @@ class Rule:
         return self.uses is not None
 
 
-class Rules(NamedTuple):
-    rules: list[Rule]
-    start: Rule
-    survivors: list[Player | None]  # by component: who wins an endless play in it; None if its fixpoints alternate
+class Rules:
+    """All the rules of a formula, by number. The first two are truth and falsehood."""
 
+    def __init__(self, rules: list[Rule], start: Rule) -> None:
+        self.rules = rules
+        self.start = start
+        components: dict[int, list[Rule]] = {}
+        targets = {rule: [clause.target for clause in rule.clauses] for rule in rules}
+        for rule, key in strong_components(targets).items():
+            components.setdefault(key, []).append(rule)
+        self._components = list(components.values())  # those that others lead to come first
+        for number, members in enumerate(self._components):
+            self._classify(members, number)
+        self.survivors = list(map(_survivor, self._components))
 
-def make_rules(pool: Pool, formula: Formula, is_finite: Callable[[int], bool]) -> Rules:
-    """`is_finite` is asked about sorts."""
-    builder = _Builder(pool, is_finite)
-    start = builder.rule_for(formula)
-    builder.finish()
-    return Rules(builder.rules, start, _classify(builder.rules))
-
-
-def _owner_of(formula: Formula) -> Player:
-    """The player whose rule takes in most of the formula."""
-    if isinstance(formula, Junction):
-        others = [part for part in formula.parts if not isinstance(part, Condition)]
-        if len(others) == 1 and not isinstance(others[0], Call):
-            return _owner_of(others[0])
-    return formula.owner if isinstance(formula, Junction | Modality | Quantifier) else Player.REFUTER
-
-
-class _Builder:
-    def __init__(self, pool: Pool, is_finite: Callable[[int], bool]) -> None:
-        self.pool = pool
-        self.is_finite = is_finite
-        self.rules: list[Rule] = []
-        # A player who has no options loses.
-        self.victories = {player: self._new_rule(player.opponent, (), Origin()) for player in Player}
-        self._rules: dict[Formula | Fixpoint, Rule] = {}
-        self._unfinished: list[tuple[Rule, Formula]] = []
-        self._derived: dict[tuple[object, ...], Formula] = {}  # so that equal parts share their rule
-
-    def _new_rule(self, owner: Player, parameters: Collection[int], origin: Origin) -> Rule:
-        self.rules.append(Rule(len(self.rules), owner, tuple(parameters), origin))
-        return self.rules[-1]
-
-    def rule_for(self, formula: Formula) -> Rule:
-        if isinstance(formula, Condition) and formula.term in (TRUE, FALSE):
-            return self.victories[Player.VERIFIER if formula.term == TRUE else Player.REFUTER]
-        if formula not in self._rules:
-            self._rules[formula] = self._new_rule(_owner_of(formula), sorted(formula.free), formula.origin)
-            self._unfinished.append((self._rules[formula], formula))
-        return self._rules[formula]
-
-    def _rule_for_fixpoint(self, fixpoint: Fixpoint) -> Rule:
-        if fixpoint not in self._rules:
-            rule = self._new_rule(_owner_of(fixpoint.body), sorted(fixpoint.body.free), fixpoint.origin)
-            rule.is_fixpoint, rule.priority = True, fixpoint.priority
-            self._rules[fixpoint] = rule
-            self._unfinished.append((rule, fixpoint.body))
-        return self._rules[fixpoint]
-
-    def finish(self) -> None:
-        while self._unfinished:
-            rule, formula = self._unfinished.pop()
-            win, loss = self.victories[rule.owner], self.victories[rule.owner.opponent]
-            clauses = self._clauses(formula, rule.owner, Choice())
-            useful = [clause for clause in clauses if clause.target is not loss and FALSE not in clause.choice.guards]
-            # A win comes first, since it may be what keeps another clause from computing something undefined.
-            rule.clauses = sorted(useful, key=lambda clause: (clause.is_modal, clause.target is not win))
-
-    def _clause(self, choice: Choice, formula: Formula) -> Clause:
-        if not isinstance(formula, Call):
-            rule = self.rule_for(formula)
-            return Clause(choice, rule, rule.parameters, formula.origin)
-        rule = self._rule_for_fixpoint(formula.fixpoint)
-        given = dict(zip(formula.fixpoint.parameters, formula.arguments))
-        return Clause(choice, rule, tuple([given.get(name, name) for name in rule.parameters]), formula.origin)
-
-    # Each method below gives the clauses for: the owner makes the choice, and then the formula is played.
-
-    def _clauses(self, formula: Formula, owner: Player, choice: Choice) -> Iterator[Clause]:
-        if isinstance(formula, Condition):
-            guards = conjuncts(self.pool, winning_condition(self.pool, formula, owner))
-            yield Clause(choice.guarded(guards), self.victories[owner], (), formula.origin)
-        elif isinstance(formula, Junction) and formula.owner is owner:
-            for part in formula.parts:
-                yield from self._clauses(part, owner, choice)
-        elif isinstance(formula, Junction):
-            yield from self._past_opponent(formula, owner, choice)
-        elif isinstance(formula, Quantifier) and formula.owner is owner:
-            inner = formula.choice
-            joint = Choice(choice.variables + inner.variables, choice.guards, inner.origin).guarded(inner.guards)
-            yield from self._clauses(formula.body, owner, joint)
-        elif isinstance(formula, Modality) and formula.owner is owner:
-            yield from self._along(formula, choice)
-        else:
-            yield self._choose_now(formula, owner, choice)
-
-    def _past_opponent(self, junction: Junction, owner: Player, choice: Choice) -> Iterator[Clause]:
-        """The opponent picks a part, so the owner needs all the conditions among them: they are guards."""
-        parts: list[Formula] = []
-        pending = list(reversed(junction.parts))
-        while pending:
-            part = pending.pop()
-            if isinstance(part, Condition):
-                choice = choice.guarded(conjuncts(self.pool, winning_condition(self.pool, part, owner)))
-            elif isinstance(part, Junction) and part.owner is junction.owner:
-                pending += reversed(part.parts)
-            else:
-                parts.append(part)
-        if len(parts) == 1:
-            yield from self._clauses(parts[0], owner, choice)
-            return
-        affected = [part for part in parts if not part.free.isdisjoint(choice.variables)]
-        if len(affected) == 1:
-            choice, inner = self._split(choice, ())
-            parts = [self._quantified(owner, inner, part) if part in affected else part for part in parts]
-        rest = Junction(junction.owner, parts)
-        rest.origin = junction.origin
-        yield self._choose_now(rest, owner, choice)
-
-    def _along(self, modality: Modality, choice: Choice) -> Iterator[Clause]:
-        owner, path, body = modality.owner, modality.path, modality.body
-        operator, operands = operator_in(self.pool, path), self.pool.arguments(path)
-        if operator == "alternatives":
-            for case in operands:
-                yield from self._along(self._modality(modality, case, body), choice)
-        elif operator == "path":
-            for step in reversed(operands[1:]):
-                body = self._modality(modality, step, body)
-            yield from self._along(self._modality(modality, operands[0], body), choice)
-        elif operator in ("star", "repeat"):
-            outer, inner = self._split(choice, self._tied(choice, self.pool.free(path)))
-            loop = self._modality(modality, path, self._quantified(owner, inner, body))
-            if loop.free.isdisjoint(outer.variables):
-                yield self._clause(outer, self._unfolded(loop))
-            else:
-                yield self._choose_now(loop, owner, outer)
-        else:
-            yield self._step(modality, choice)
-
-    def _step(self, modality: Modality, choice: Choice) -> Clause:
-        """The modality has an action formula."""
-        pool, owner, action = self.pool, modality.owner, modality.path
-        bound = set(choice.variables).intersection(pool.free(action))
-        loose = bound - determined(pool, action) if bound else bound
-        if any(not self.is_finite(pool.sort(variable)) for variable in loose):
-            choice = choice.guarded(conjuncts(pool, needed_data(pool, modality, owner)))
-            if by_classes := self._by_classes(modality, owner, choice):
-                return by_classes
-            bound = self._tied(choice, bound)
-        outer, inner = self._split(choice, bound)
-        clause = self._clause(outer, self._quantified(owner, inner, modality.body))
-        return clause._replace(action=action, origin=modality.origin)
-
-    def _choose_now(self, formula: Formula, owner: Player, choice: Choice) -> Clause:
-        """The choice cannot be put off any further."""
-        pool = self.pool
-        used = formula.free.intersection(choice.variables)
-        for action in needed_actions(pool, formula, owner) if used else ():
-            if carried := determined(pool, action) & used:
-                outer, inner = self._split(choice, carried)
-                clause = self._clause(outer, self._quantified(owner, inner, formula))
-                return clause._replace(action=for_some(pool, inner.variables, action), stays=True)
-        if any(not self.is_finite(pool.sort(variable)) for variable in used):
-            choice = choice.guarded(conjuncts(pool, needed_data(pool, formula, owner)))
-            if by_classes := self._by_classes(formula, owner, choice):
-                return by_classes
-        return self._clause(choice, formula)
-
-    def _by_classes(self, formula: Formula, owner: Player, choice: Choice) -> Clause | None:
-        """A clause that leads to an open rule, if some variable of an infinite sort is only compared."""
-        pool = self.pool
-        for variable in choice.variables:
-            if variable not in formula.free or self.is_finite(pool.sort(variable)):
-                continue
-            others = choice._replace(variables=tuple([other for other in choice.variables if other != variable]))
-            body = self._quantified(owner, others, formula)
-            if (uses := find_uses(pool, variable, body)) is not None:
-                rule = self._new_rule(owner, sorted(body.free - {variable}), choice.origin)
-                instance = self.rule_for(body)
-                rule.uses = uses
-                first = choice._replace(variables=(variable, *others.variables))
-                rule.clauses = [Clause(first, instance, instance.parameters, choice.origin)]
-                unconditional = self._split(choice, ())[0]
-                return Clause(unconditional, rule, rule.parameters, choice.origin)
-        return None
-
-    # Choices
-
-    def _split(self, choice: Choice, first: Collection[int]) -> tuple[Choice, Choice]:
-        """The choice of some variables, and then that of the others. Each guard goes with the earliest possible."""
-        later = tuple([variable for variable in choice.variables if variable not in first])
-        late = tuple([guard for guard in choice.guards if not set(later).isdisjoint(self.pool.free(guard))])
-        sooner = tuple([variable for variable in choice.variables if variable in first])
-        early = tuple([guard for guard in choice.guards if guard not in late])
-        return Choice(sooner, early, choice.origin), Choice(later, late, choice.origin)
-
-    def _tied(self, choice: Choice, variables: Collection[int]) -> set[int]:
-        """Those of the variables that are being chosen, and all that guards connect to them."""
-        chosen = set(choice.variables)
-        tied, size = chosen.intersection(variables), -1
-        while len(tied) > size:
-            size = len(tied)
-            for guard in choice.guards:
-                if not tied.isdisjoint(self.pool.free(guard)):
-                    tied |= chosen.intersection(self.pool.free(guard))
-        return tied
-
-    # Derived formulas
-
-    def _quantified(self, owner: Player, choice: Choice, body: Formula) -> Formula:
-        if not choice.guards and body.free.isdisjoint(choice.variables):
-            return body
-        key = (owner, choice, body)
-        if key not in self._derived:
-            self._derived[key] = Quantifier(self.pool, owner, choice, body)
-            self._derived[key].origin = choice.origin
-        return self._derived[key]
-
-    def _modality(self, whole: Modality, path: int, body: Formula) -> Modality:
-        """A part of the modality `whole`."""
-        key = (whole.owner, path, body)
-        modality = self._derived.get(key)
-        if not isinstance(modality, Modality):
-            modality = self._derived[key] = Modality(self.pool, whole.owner, path, body)
-            modality.origin = whole.origin
-        return modality
-
-    def _unfolded(self, loop: Modality) -> Formula:
-        """`[R*]f` is `nu X . f && [R]X`, and `[R+]f` is `nu X . [R](f && X)`."""
-        if (loop,) not in self._derived:
-            pool, owner = self.pool, loop.owner
-            fixpoint = Fixpoint(owner.opponent, (), loop.free, loop.origin)
-            # `f` does not call X, so a play that goes round through `f` meets a `mu` or `nu`, which then decides.
-            fixpoint.rank_above(0)
-            call = self._derived[loop,] = Call(pool, fixpoint, ())
-            call.origin = loop.origin
-            step = pool.argument(loop.path, 0)
-            if operator_in(pool, loop.path) == "star":
-                fixpoint.body = Junction(owner, [loop.body, self._modality(loop, step, call)])
-            else:
-                fixpoint.body = self._modality(loop, step, Junction(owner, [loop.body, call]))
-        return self._derived[loop,]
-
-
-def _classify(rules: list[Rule]) -> list[Player | None]:
-    """Fill in what follows from how the rules lead to each other. Returns the survivor of each component."""
-    components: dict[int, list[Rule]] = {}  # those that others lead to come first
-    for rule, key in strong_components({rule: [clause.target for clause in rule.clauses] for rule in rules}).items():
-        components.setdefault(key, []).append(rule)
-    survivors: list[Player | None] = []
-    for number, members in enumerate(components.values()):
+    def _classify(self, members: list[Rule], component: int) -> None:
+        """Fill in what follows from how the rules lead to each other."""
         steppers: set[Player] = set()
         for rule in members:
-            rule.component = number
-            _classify_options(rule, constants=rules[:2])
+            rule.component = component
+            rule.is_test = self._is_test(rule)
             for clause in rule.clauses:
                 steppers |= clause.target.steppers
-                if clause.is_modal and not clause.stays:
+                if clause.takes_transition:
                     steppers.add(rule.owner)
         for rule in members:
             rule.steppers = frozenset(steppers)
-        parities = {rule.priority % 2 for rule in members if rule.is_fixpoint}
-        survivors.append(None if len(parities) > 1 else Player.REFUTER if parities == {1} else Player.VERIFIER)
-    return survivors
+
+    def _is_test(self, rule: Rule) -> bool:
+        """A test is on no cycle, so the rules that it leads to have been classified."""
+        constants = self.rules[:2]
+        is_shallow = all(
+            clause.target in constants if clause.takes_transition else clause.target.is_test for clause in rule.clauses
+        )
+        return is_shallow and not rule.is_fixpoint and not rule.is_open
+
+    @property
+    def searches_for_a_path(self) -> bool:
+        """Whether in some recursion only the player who must leave it takes transitions, as in `[true* . error]false`.
+
+        That player's way out is the evidence, and should be a shortest one.
+        """
+        for number, (members, survivor) in enumerate(zip(self._components, self.survivors)):
+            steppers = {
+                rule.owner
+                for rule in members
+                for clause in rule.clauses
+                if clause.takes_transition and clause.target.component == number
+            }
+            if survivor is not None and steppers == {survivor.opponent}:
+                return True
+        return False
 
 
-def _classify_options(rule: Rule, constants: list[Rule]) -> None:
-    """A test is on no cycle, so the rules that it leads to have been classified."""
-    here = [clause.target for clause in rule.clauses if clause.stays or not clause.is_modal]
-    beyond = [clause.target for clause in rule.clauses if clause.is_modal and not clause.stays]
-    is_shallow = all(target.is_test for target in here) and all(target in constants for target in beyond)
-    rule.is_test = is_shallow and not rule.is_fixpoint and not rule.is_open
+def _survivor(component: list[Rule]) -> Player | None:
+    """Who wins an endless play in it; None if its fixpoints alternate."""
+    parities = {rule.priority % 2 for rule in component if rule.is_fixpoint}
+    if len(parities) > 1:
+        return None
+    return Player.REFUTER if parities == {1} else Player.VERIFIER

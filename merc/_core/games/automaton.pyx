@@ -181,21 +181,21 @@ cdef class Automaton:
         return self.outcomes.size() - 1
 
     cdef bint refresh(self) except -1:
-        cdef size_t i = 0
+        cdef vector[int] outcomes
         cdef bint has_grown = False
-        cdef Obligation obligation
+        cdef Progress* progress
         cdef Outcome old, new
-        cdef int outcome
-        while i < self.growing.size():
-            obligation = self.growing[i]
-            old = self.outcomes[self.obligations[obligation].local]
-            outcome = self.instantiate(obligation)
-            new = self.outcomes[outcome]
+        cdef size_t i
+        # If one of them fails, none may have changed: the game is still solved, and has no vertices for new options.
+        for i in range(self.growing.size()):
+            outcomes.push_back(self.instantiate(self.growing[i]))
+        for i in range(outcomes.size()):
+            progress = &self.obligations[self.growing[i]]
+            old, new = self.outcomes[progress.local], self.outcomes[outcomes[i]]
             # Instances are never withdrawn, but one that wins at once replaces all others.
             if old.count != new.count:
                 has_grown = True
             elif old.count and self.options[old.first].obligation != self.options[new.first].obligation:
                 has_grown = True
-            self.obligations[obligation].local = outcome
-            i += 1
+            progress.local = outcomes[i]
         return has_grown

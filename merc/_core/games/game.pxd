@@ -30,11 +30,12 @@ cdef struct Move:
 cdef extern from *:
     """
     struct MercVertexStatus {
-        unsigned char is_queued : 1, is_visited : 1, is_forced : 1, winner : 2;
+        unsigned char is_found : 1, is_queued : 1, is_visited : 1, is_forced : 1, winner : 2;
     };
     """
     ctypedef struct Status "MercVertexStatus":
-        bint is_queued   # in the current layer
+        bint is_found    # a layer has a move to it
+        bint is_queued   # it is in the current layer, or was in an earlier one
         bint is_visited  # the targets of its moves are vertices
         bint is_forced   # the owner of the first vertex can reach it alone
         Player winner    # if it has no moves, or one that wins at once; otherwise NOBODY
@@ -50,9 +51,10 @@ cdef class Game:
     cdef vector[Vertex] next_layer
     cdef vector[Vertex] waiting      # for their states to be expanded
     cdef vector[Vertex] growing      # those whose obligation may get more options
-    cdef vector[Move] scratch
+    cdef vector[Move] moves          # of the vertex that was last visited
+    cdef vector[Vertex] targets      # of those moves
     cdef Move winning_move           # what `find_moves` last found, if the owner wins at once
-    cdef readonly Py_ssize_t visited
+    cdef readonly Py_ssize_t visited  # in layers
     cdef readonly bint is_cut_off    # a vertex needs a state that a limit keeps from being expanded
     cdef readonly bint is_closed     # no vertex and no move is missing
     cdef bint has_forced_win         # the owner of the first vertex is known to win
@@ -65,8 +67,12 @@ cdef class Game:
     # Whether a move wins at once for the owner; if it does not lose at once either, it is appended.
     cdef bint weigh(self, Player owner, Move move, vector[Move]& moves, vector[Move]* lost_tests) except -1
     cdef Vertex add_vertex(self, State state, Obligation obligation) except -1
-    # Add the targets of a vertex's moves, or let it wait for its state.
+    # Make vertices of the targets of a vertex's moves, which must not need a state that is not expanded.
     cdef int visit(self, Vertex vertex) except -1
+    # Visit a vertex outside the layers, with its state expanded at once. False if a limit does not allow that.
+    cdef bint visit_now(self, Vertex vertex) except -1
+    # Visit a vertex of the layer and queue its targets, or let it wait for its state.
+    cdef int visit_in_turn(self, Vertex vertex) except -1
     cdef bint needs_state(self, Obligation obligation) except -1
     # Visit the layer, unless it grows by more than `patience` vertices, since data alone can make it endless.
     cdef int visit_layer(self, size_t patience) except -1

@@ -22,7 +22,7 @@ cdef class Game:
         """The game for a rule without parameters, in the arena's initial state."""
         self.automaton, self.arena, self.most_vertices, self.report = automaton, arena, most_vertices, report
         self.add_vertex(arena.initial, automaton.obligation(rule, NULL, 0))
-        self.statuses[FIRST_VERTEX].is_forced = True
+        self.statuses[FIRST_VERTEX].is_found = self.statuses[FIRST_VERTEX].is_forced = True
         self.next_layer.push_back(FIRST_VERTEX)
 
     def __len__(self):
@@ -58,7 +58,7 @@ cdef class Game:
     cdef int visit_layer(self, size_t patience) except -1:
         cdef size_t done = 0, most = self.layer.size() + patience
         while done < self.layer.size() and done < most:
-            self.visit(self.layer[done])
+            self.visit_in_turn(self.layer[done])
             done += 1
             if done == self.layer.size() or done == most or self.waiting.size() == BATCH:
                 most += self.waiting.size()
@@ -104,36 +104,57 @@ cdef class Game:
 
     cdef int visit(self, Vertex vertex) except -1:
         cdef Position at = self.vertices[vertex]
-        cdef Player owner = rule_at(self, vertex).owner
-        cdef Player first_owner = rule_at(self, FIRST_VERTEX).owner
-        cdef bint is_forcing = self.statuses[vertex].is_forced and owner == first_owner
         cdef Player winner
         cdef Vertex target
         cdef Move move
-        if not self.arena.is_expanded(at.state) and self.needs_state(at.obligation):
-            self.waiting.push_back(vertex)
-            return 0
-        self.scratch.clear()
-        winner = self.find_moves(at, self.scratch, NULL)
+        self.moves.clear()
+        self.targets.clear()
+        winner = self.find_moves(at, self.moves, NULL)
         if winner != NOBODY:
-            self.scratch.clear()
+            self.moves.clear()
         elif self.automaton.obligations[at.obligation].is_growing:
             self.growing.push_back(vertex)
-        elif self.scratch.empty():
-            winner = opponent(owner)
-        for move in self.scratch:
+        elif self.moves.empty():
+            winner = opponent(rule_at(self, vertex).owner)
+        for move in self.moves:
             target = vertex_at(self, move.state, move.obligation)
             if target == ABSENT:
                 target = self.add_vertex(move.state, move.obligation)
-                self.statuses[target].is_forced = is_forcing
-                if not move.stays:
-                    self.next_layer.push_back(target)
-            if move.stays and not self.statuses[target].is_queued:
-                self.statuses[target].is_queued = True
-                self.layer.push_back(target)
+            self.targets.push_back(target)
         self.statuses[vertex].is_visited = True
         self.statuses[vertex].winner = winner
-        if self.statuses[vertex].is_forced and winner == first_owner:
+        return 0
+
+    cdef bint visit_now(self, Vertex vertex) except -1:
+        cdef Position at = self.vertices[vertex]
+        if not self.arena.is_expanded(at.state) and self.needs_state(at.obligation):
+            self.arena.request(at.state)
+            self.arena.expand()
+            if not self.arena.is_expanded(at.state):
+                return False
+        self.visit(vertex)
+        return True
+
+    cdef int visit_in_turn(self, Vertex vertex) except -1:
+        cdef Position at = self.vertices[vertex]
+        cdef Player first_owner = rule_at(self, FIRST_VERTEX).owner
+        cdef bint is_forcing = self.statuses[vertex].is_forced and rule_at(self, vertex).owner == first_owner
+        cdef Status* status
+        cdef size_t i
+        if not self.arena.is_expanded(at.state) and self.needs_state(at.obligation):
+            self.waiting.push_back(vertex)
+            return 0
+        self.visit(vertex)
+        for i in range(self.targets.size()):
+            status = &self.statuses[self.targets[i]]
+            if not status.is_found:
+                status.is_found, status.is_forced = True, is_forcing
+                if not self.moves[i].stays:
+                    self.next_layer.push_back(self.targets[i])
+            if self.moves[i].stays and not status.is_queued:
+                status.is_queued = True
+                self.layer.push_back(self.targets[i])
+        if self.statuses[vertex].is_forced and self.statuses[vertex].winner == first_owner:
             self.has_forced_win = True
         self.visited += 1
         if self.visited % POLL_INTERVAL == 0:
@@ -148,7 +169,7 @@ cdef class Game:
             raise TooManyVertices
         if <size_t>obligation >= self.numbers.size():
             self.numbers.resize(obligation + 1)
-        status.is_queued = status.is_visited = status.is_forced = False
+        status.is_found = status.is_queued = status.is_visited = status.is_forced = False
         status.winner = NOBODY
         insert(&self.numbers[obligation], state, vertex)
         self.vertices.push_back(Position(state, obligation))
