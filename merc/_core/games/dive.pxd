@@ -1,8 +1,8 @@
 # Grows a game depth first, for a formula that one player may win on a small part of a large state space.
 #
 # In a board game, one good move makes the others at that position needless. A dive tries the moves of a vertex one by
-# one, stops at the first that seems to win, and never goes below a vertex that it has judged. A move back to a vertex on
-# its path seems to win for the player whom that cycle favours.
+# one, stops at the first that seems to win, and never goes below a vertex that it has judged. A move back to a vertex
+# on its path seems to win for the player whom that cycle favours.
 #
 # These are only guesses, which choose the vertices to visit. The solver alone gives verdicts, so a wrong guess costs
 # time and nothing else.

@@ -16,6 +16,17 @@ class TooManyVertices(Exception):
     pass
 
 
+cdef inline void write_move(Move* move, State state, Obligation obligation, int step, bint stays) noexcept nogil:
+    # In place: copying a struct that was just made stalls the processor, which was a third of the time for a move.
+    move.state, move.obligation, move.step, move.stays = state, obligation, step, stays
+
+
+cdef inline int add_move(vector[Move]& moves, State state, Obligation obligation, int step, bint stays) except -1:
+    moves.emplace_back()
+    write_move(&moves.back(), state, obligation, step, stays)
+    return 0
+
+
 @cython.final
 cdef class Game:
     def __cinit__(self, Automaton automaton, Arena arena, int rule, Py_ssize_t most_vertices, report):
@@ -202,17 +213,17 @@ cdef class Game:
                     if self.weigh(owner, Move(at.state, option.obligation, step, True), moves, lost_tests):
                         return owner
                 elif option.obligation == win:
-                    self.winning_move = Move(row.targets[step], win, step, False)
+                    write_move(&self.winning_move, row.targets[step], win, step, False)
                     return owner
                 else:
-                    moves.push_back(Move(row.targets[step], option.obligation, step, False))
+                    add_move(moves, row.targets[step], option.obligation, step, False)
         return NOBODY
 
     cdef bint weigh(self, Player owner, Move move, vector[Move]& moves, vector[Move]* lost_tests) except -1:
         cdef Rule* rule = rule_of(self.automaton, move.obligation)
         cdef Player winner
         if not rule.is_test:
-            moves.push_back(move)
+            add_move(moves, move.state, move.obligation, move.step, move.stays)
             return False
         if rule.first_clause < rule.first_modal:
             descend(stack_floor())
@@ -221,7 +232,7 @@ cdef class Game:
         if winner == NOBODY:
             winner = opponent(rule.owner)
         if winner == owner:
-            self.winning_move = move
+            write_move(&self.winning_move, move.state, move.obligation, move.step, move.stays)
         elif lost_tests != NULL:
             lost_tests.push_back(move)
         return winner == owner
