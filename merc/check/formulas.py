@@ -8,7 +8,6 @@ from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
 from merc._core.terms.pool import BUILTIN, TRUE
 from merc.check.behaviour import ProcessWalk
-from merc.check.cures import for_short_scope
 from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.model import forms
@@ -146,6 +145,8 @@ class FormulaWalk(ProcessWalk):
         self._broken(instance)
 
     def _out_of_scope(self, instance: Node, fixpoint: Node) -> None:
+        from merc.check.cures import for_short_scope  # a formula without faults starts sooner without it
+
         source, name = self.report.source, instance.children[0]
         line, column = source.position(fixpoint.end)
         notes = [f"the scope of `{fixpoint.text} {name.text}` ends at {line}:{column}"]

@@ -44,7 +44,9 @@ def lower_formula(source: Source, data: Data, actions: Sequence[int], variables:
     model = Model(_FormulaData(data), source)
     signature = Signature(model.data, Report(of))
     walk = FormulaWalk(signature, signature.report, MODAL)
-    _Adopter(signature, of).adopt(actions, variables, walk)
+    declared = {*data.sort_names, *data.functions, *map(data.pool.name, [*actions, *variables])}
+    places = _first_places(declared.intersection(re.findall(NAME_PATTERN, source.text)), of)
+    _Adopter(signature, of, places).adopt(actions, variables, walk)
     return _lowered(_check(model, walk, checks_sorts=True))
 
 
@@ -53,6 +55,17 @@ def lower_textual_formula(source: Source, spelling: Callable[[str], str]) -> Che
     model = Model(Data(Pool()), source)
     signature = Signature(model.data, Report(source))
     return _lowered(_check(model, _TextualWalk(signature, spelling), checks_sorts=True))
+
+
+def _first_places(names: set[str], source: Source) -> dict[str, int]:
+    """Where each name is first used in a text, which is read no further than that."""
+    places: dict[str, int] = {}
+    for match in re.finditer(f"{_COMMENT}|{NAME_PATTERN}", source.text):
+        if len(places) == len(names):
+            break
+        if match[0] in names:
+            places.setdefault(match[0], match.start())
+    return places
 
 
 def _check(model: Model, walk: FormulaWalk, *, checks_sorts: bool) -> Checked:
@@ -103,14 +116,12 @@ class _FormulaData(Data):
 class _Adopter:
     """Tells a signature of declarations that are terms already. Messages place each at the first use of its name."""
 
-    def __init__(self, signature: Signature, source: Source) -> None:
+    def __init__(self, signature: Signature, source: Source, places: dict[str, int]) -> None:
         self.signature = signature
         self.pool = signature.pool
         self.source = source
         self._sorts: dict[int, Node] = {}
-        self._places: dict[str, int] = {}
-        for match in re.finditer(f"{_COMMENT}|{NAME_PATTERN}", source.text):
-            self._places.setdefault(match[0], match.start())
+        self._places = places  # of the names that the formula has
 
     def adopt(self, actions: Sequence[int], variables: Sequence[int], walk: FormulaWalk) -> None:
         signature, data = self.signature, self.signature.data

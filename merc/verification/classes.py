@@ -14,8 +14,6 @@ In `exists m, n: Nat . <true* . put(m)>true && <true* . get(n)>true && val(m < n
 but they all lose. So the values that labels carry are enough.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -55,7 +53,7 @@ def special_uses(pool: Pool, domains: Domains, variable: int, formula: Formula) 
     return uses if uses and uses.is_bounded else _walk_until_linked(scope, formula, heeds_guards=True)
 
 
-def _walk_until_linked(scope: _Scope, formula: Formula, *, heeds_guards: bool) -> Uses | None:
+def _walk_until_linked(scope: "_Scope", formula: Formula, *, heeds_guards: bool) -> Uses | None:
     linked = {scope.variable}
     while True:
         walk = _Walk(scope, frozenset(linked), heeds_guards)

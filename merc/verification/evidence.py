@@ -1,7 +1,5 @@
 """The evidence for a verdict: a part of the state space, and the path or lasso that it amounts to, if any."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -7,8 +7,6 @@ the players, so none is left. Code that is written for "the owner" serves an ope
 Data, action formulas and regular formulas are terms of the model's pool. No two binders bind the same variable.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -23,7 +21,7 @@ class Player(IntEnum):
     REFUTER = 1
 
     @property
-    def opponent(self) -> Player:
+    def opponent(self) -> "Player":
         return Player.REFUTER if self is Player.VERIFIER else Player.VERIFIER
 
 
@@ -81,7 +79,7 @@ class Choice(NamedTuple):
     guards: tuple[int, ...] = ()
     origin: Origin = Origin()  # of the last quantifier
 
-    def guarded(self, guards: Iterable[int]) -> Choice:
+    def guarded(self, guards: Iterable[int]) -> "Choice":
         return self._replace(guards=tuple(dict.fromkeys([*self.guards, *guards])))
 
 

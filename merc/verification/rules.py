@@ -9,8 +9,6 @@ X" and "for some n, put(n): Y(n)", and a rule `Y(n)` for the verifier with the c
 makes them.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from merc._core.terms.pool import NO_TERM
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 
 class Clause(NamedTuple):
     choice: Choice
-    target: Rule
+    target: "Rule"
     arguments: tuple[int, ...]
     origin: Origin
     action: int = NO_TERM

@@ -1,7 +1,5 @@
 """What bounds the work on a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ class Settings(NamedTuple):
     max_rewrites: int
     progress: Callable[[int, int], None] | None
 
-    def checked(self) -> Settings:
+    def checked(self) -> "Settings":
         least = {"max_states": 1, "max_depth": 0, "threads": 1, "max_rewrites": 1}
         for name, bound in least.items():
             if getattr(self, name) is not None and getattr(self, name) < bound:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from copy import copy
 
 from merc.advice.warnings import find_warnings
 from merc.check.report import in_source_order
 from merc.diagnostics.errors import Diagnostic, Error, diagnose, listed
-from merc.model.processes import Operator
+from merc.model.processes import Model, Operator
 from merc.statespace.spelling import split_action
 from merc.verification.actions import Shape, atoms, is_multi_action
 from merc.verification.deciding import Decision
@@ -21,10 +20,9 @@ MAX_EXAMPLES = 3  # of labels in a note
 def formula_warnings(decision: Decision, space: Space) -> list[Diagnostic]:
     """With the slips that `merc check` warns of, but for those in the model's equations."""
     checked = decision.checked
-    own = checked._replace(model=copy(checked.model))
-    own.model.data = copy(checked.model.data)
-    own.model.data.equations = checked.walk.lowered_equations()
-    return in_source_order([*find_warnings(own), *_vacuous_actions(decision, space)])
+    own = Model(checked.model.data.extended(), checked.model.source)
+    own.data.equations = checked.walk.lowered_equations()
+    return in_source_order([*find_warnings(checked._replace(model=own)), *_vacuous_actions(decision, space)])
 
 
 def _vacuous_actions(decision: Decision, space: Space) -> list[Diagnostic]:
