@@ -16,7 +16,8 @@ def main(checkout: Path, sdist: str, wheel: str) -> int:
     def files(*patterns: str) -> set[str]:
         return {path.relative_to(checkout).as_posix() for pattern in patterns for path in checkout.glob(pattern)}
 
-    package = files("merc/**/*.py", "merc/**/*.pyi") | {"merc/py.typed", "merc/syntax/grammar.lark"}
+    package = files("merc/**/*.py", "merc/**/*.pyi", "merc/report/*.css", "merc/report/*.js")
+    package |= {"merc/py.typed", "merc/syntax/grammar.lark"}
     templates, kernels = files("spec/*.mcrl2"), files("merc/_core/**/*.pyx")
     sources = package | templates | kernels | files("merc/_core/**/*.pxd", "merc/_core/**/*.h")
     built = {name.removesuffix(".pyx") + EXTENSION_SUFFIXES[0] for name in kernels}

@@ -13,8 +13,12 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from merc.api.behaviour import alphabet, explore
+    from merc.api.finding import Finding, find
     from merc.api.lps import LPS, linearise
     from merc.api.network import Network, linearise_compositional, load_network
+    from merc.api.relations import Comparison, compare, reduce
+    from merc.api.reports import write_report
+    from merc.api.simulation import Component, Move, State, Transition, simulate
     from merc.api.specification import (
         DataSpecification,
         Formula,
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from merc.api.summands import Distribution, Summand
     from merc.api.system import Equation, SystemSpecification
     from merc.api.terms import Action, Application, Binder, Number, Symbol, Term, Variable
+    from merc.api.verification import Verdict, solve, verify
     from merc.check.typing_info import Typed, TypingInfo
     from merc.diagnostics.errors import (
         Diagnostic,
@@ -41,16 +46,20 @@ if TYPE_CHECKING:
         TypeCheckError,
     )
     from merc.diagnostics.source import Span
+    from merc.model.values import Struct
+    from merc.statespace.labels import Label
     from merc.statespace.lts import LTS
     from merc.syntax.tree import Node
 
 # A module is imported when one of its names is first used, since start-up is most of a small run.
 _MODULES = {
     "api.behaviour": "alphabet explore",
+    "api.finding": "Finding find",
+    "api.reports": "write_report",
     "api.stored": "combine load_lts",
     "api.verification": "Verdict solve verify",
     "api.relations": "Comparison compare reduce",
-    "api.simulation": "State Transition simulate",
+    "api.simulation": "Component Move State Transition simulate",
     "api.lps": "LPS linearise",
     "api.network": "Network linearise_compositional load_network",
     "api.specification": "DataSpecification Formula PbesSpecification PresSpecification ProcessSpecification "
@@ -61,16 +70,20 @@ _MODULES = {
     "check.typing_info": "Typed TypingInfo",
     "diagnostics.errors": "Diagnostic Error EvaluationError LimitError LinearisationError ParseError TypeCheckError",
     "diagnostics.source": "Span",
+    "model.values": "Struct",
+    "statespace.labels": "Label",
     "statespace.lts": "LTS",
     "syntax.tree": "Node",
 }
 
 __all__ = [
-    "LPS", "LTS", "Action", "Application", "Binder", "DataSpecification", "Diagnostic", "Distribution", "Equation",
-    "Error", "EvaluationError", "Formula", "LimitError", "LinearisationError", "Network", "Node", "Number",
-    "ParseError", "PbesSpecification", "PresSpecification", "ProcessSpecification", "Span", "Specification", "Summand",
-    "Symbol", "SystemSpecification", "Term", "TypeCheckError", "Typed", "TypingInfo", "Variable", "alphabet", "combine",
-    "explore", "linearise", "linearise_compositional", "load", "load_lts", "load_network", "loads", "parse",
+    "LPS", "LTS", "Action", "Application", "Binder", "Comparison", "Component", "DataSpecification", "Diagnostic",
+    "Distribution", "Equation", "Error", "EvaluationError", "Finding", "Formula", "Label", "LimitError",
+    "LinearisationError", "Move", "Network", "Node", "Number", "ParseError", "PbesSpecification", "PresSpecification",
+    "ProcessSpecification", "Span", "Specification", "State", "Struct", "Summand", "Symbol", "SystemSpecification",
+    "Term", "Transition", "TypeCheckError", "Typed", "TypingInfo", "Variable", "Verdict", "alphabet", "combine",
+    "compare", "explore", "find", "linearise", "linearise_compositional", "load", "load_lts", "load_network", "loads",
+    "parse", "reduce", "simulate", "solve", "verify", "write_report",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -5,8 +5,8 @@ import inspect
 import runpy
 import shutil
 import sys
+from collections.abc import Mapping, MutableMapping
 from fractions import Fraction
-from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -86,6 +86,9 @@ def objects():
         merc.linearise(merc.loads("act a: Bool; init dist b: Bool[1 / 2] . a(b);")).initial_distribution,
         *map(spec.evaluate, ["1 / 2", "true", "lambda n: Nat . n"]),
         merc.linearise_compositional(spec), merc.explore(lps),
+        merc.verify(spec, "[true]false"), merc.compare(spec, lps, "bisim"), merc.find(spec, "up"),
+        (step := merc.simulate(spec).transitions[0]), step.label, step.moves[0], step.target, step.target.components[0],
+        merc.loads("sort S = struct s(n: Nat);").evaluate("s(1)").value,
     ]  # fmt: skip
     return {type(value).__name__: value for value in found}
 
@@ -112,7 +115,7 @@ def test_a_public_object_is_immutable(name, objects):
             setattr(subject, attribute, value)
         if isinstance(value, np.ndarray):
             assert not value.flags.writeable, attribute
-        elif not isinstance(value, MappingProxyType):
+        elif not isinstance(value, Mapping) or isinstance(value, MutableMapping):
             assert type(value).__hash__, attribute  # lists, sets and dictionaries have none
 
 

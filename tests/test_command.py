@@ -49,8 +49,11 @@ def test_linearise_then_explore(run, tmp_path):
     assert status == 0 and "proc P" in text
     for name in ("out.txt", "out.lps"):
         assert run("linearise", "IN", name) == (0, "", "")
-        report = "3 states, 2 transitions, 1 deadlock\nA shortest trace to a deadlock:\n  a\n  b\n"
-        assert run("explore", name) == (0, report, "")
+        status, report, errors = run("explore", name)
+        assert (status, errors) == (0, "")
+        assert report.startswith(
+            "3 states, 2 transitions, 1 deadlock\nA shortest trace to a deadlock:\n  1  a  P  line"
+        )
     assert (tmp_path / "out.txt").read_text() == text
     assert run("explore", "-", "-", stdin=text)[1] == 'des (0,2,3)\n(0,"a",1)\n(1,"b",2)\n'
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from merc.api.specification import Specification, process_model
-from merc.support.limits import MAX_ALPHABET, MAX_REWRITE_STEPS, guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_ALPHABET, MAX_REWRITE_STEPS
 
 if TYPE_CHECKING:
     from merc.api.lps import LPS
@@ -28,18 +29,8 @@ def alphabet(specification: Specification, limit: int = MAX_ALPHABET) -> frozens
     return None if found is None else frozenset(map(labels.spelled, found))
 
 
-def check_bounds(max_states: int | None, max_depth: int | None) -> None:
-    if (max_states is not None and max_states < 1) or (max_depth is not None and max_depth < 0):
-        raise ValueError("max_states must be at least 1, and max_depth at least 0")
-
-
-def check_threads(threads: int | None) -> None:
-    if threads is not None and threads < 1:
-        raise ValueError("threads must be at least 1")
-
-
 def explore(
-    process: LPS | Specification | Network,
+    process: LPS | Specification | Network | LTS,
     max_states: int | None = None,
     max_depth: int | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -51,20 +42,10 @@ def explore(
     `max_depth=K` gives every state fewer than K steps from the start all its transitions. `progress` is called now
     and then with the numbers of states that are explored and that are found. `max_rewrites` bounds the work for
     one summand in one state. `threads` is by default the number of cores, and does not change the result.
+    A state space is returned as it is.
     """
-    from merc.api.subjects import explorable
-    from merc.statespace.search import Search
+    from merc.api.exploration import Exploration, Limits  # an alphabet needs none of it
 
-    check_bounds(max_states, max_depth)
-    linear = explorable(process)
-    check_threads(threads)
-
-    def work() -> LTS:
-        search = Search(linear, max_states=max_states, threads=threads, progress=progress, max_rewrites=max_rewrites)
-        if max_depth is None:
-            search.advance()
-        else:
-            search.advance_to_depth(max_depth)
-        return search.lts()
-
-    return guarded(work, linear.source)
+    exploration = Exploration(process, Limits(max_states, max_depth, max_rewrites, threads, progress))
+    exploration.complete()
+    return exploration.lts

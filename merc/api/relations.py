@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from math import gcd
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from merc.api.exploration import Exploration, Limits
 from merc.diagnostics.errors import Diagnostic, listed
 from merc.reduction import quotients
 from merc.reduction.graphs import Subjects
@@ -53,14 +54,30 @@ class Comparison:
     warnings: tuple[Diagnostic, ...]
     """For the names to hide or keep that neither side has."""
 
-    def __init__(self, subjects: Subjects, is_preorder: bool, reason: Reason | None) -> None:
+    def __init__(
+        self, subjects: Subjects, is_preorder: bool, reason: Reason | None, retrace: Callable[[Comparison], list[str]]
+    ) -> None:
         self.holds = reason is None
         self.relation = subjects.relation.name
         self.is_preorder = is_preorder
         self.warnings = subjects.warnings
         self._chances = ""
+        self._retrace = retrace
         if reason:
             self._take(reason, subjects)
+        self._is_made = True
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_") and "_is_made" in vars(self):
+            raise AttributeError(f"a comparison's `{name}` cannot be changed")
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_run_lines": self._run_lines, "_retrace": None}
+
+    @cached_property
+    def _run_lines(self) -> list[str]:
+        return self._retrace(self) if self.trace is not None else []
 
     def _take(self, reason: Reason, subjects: Subjects) -> None:
         from merc.reduction.formulas import FormulaText, negation  # reducing starts sooner without them
@@ -88,7 +105,7 @@ class Comparison:
         return f"<Comparison: {self._headline()}>"
 
     def __str__(self) -> str:
-        lines = [self._headline(), *self._explanation()]
+        lines = [self._headline(), *self._explanation(), *self._run_lines]
         if self.formula:
             lines += ["This formula is true of the left and false of the right:", f"  {self.formula}"]
         return "\n".join(lines)
@@ -149,7 +166,7 @@ def reduce(
     that pays. The other arguments are those of `explore`; a search that they cut off is refused.
     """
     relation, hiding = named(equivalence, REDUCTIONS, "equivalence"), Hiding(hide, keep)
-    limits = _Limits(max_states, max_depth, max_rewrites, threads, progress)
+    limits = Limits(max_states, max_depth, max_rewrites, threads, progress)
     system = _state_space(subject, relation, hiding, limits, is_comparison=False)
     # The route that a model took must not show in the result.
     is_canonical = system is not subject
@@ -181,25 +198,43 @@ def compare(
         relation = named(preorder, PREORDERS, "preorder")
     else:
         raise ValueError("give either an equivalence or a preorder")
-    hiding, limits = Hiding(hide, keep), _Limits(max_states, max_depth, max_rewrites, threads, progress)
+    hiding, limits = Hiding(hide, keep), Limits(max_states, max_depth, max_rewrites, threads, progress)
     systems = [_state_space(side, relation, hiding, limits, is_comparison=True) for side in (left, right)]
+
+    models = [None if isinstance(side, LTS) else side for side in (left, right)]
+    retrace = partial(_run_lines, models, relation, hiding, max_rewrites)
 
     def work() -> Comparison:
         subjects = Subjects(systems, relation, hiding)
-        return Comparison(subjects, preorder is not None, comparing.compare(subjects, both_ways=preorder is None))
+        reason = comparing.compare(subjects, both_ways=preorder is None)
+        return Comparison(subjects, preorder is not None, reason, retrace)
 
     return guarded(work, systems[0]._place)
 
 
-class _Limits(NamedTuple):
-    max_states: int | None
-    max_depth: int | None
-    max_rewrites: int
-    threads: int | None
-    progress: Callable[[int, int], None] | None
+def _run_lines(
+    models: list[Specification | LPS | Network | None],
+    relation: Relation,
+    hiding: Hiding,
+    max_rewrites: int,
+    comparison: Comparison,
+) -> list[str]:
+    """The trace as a run of the model that can do it. Nothing, where not every such run shows the difference."""
+    trace, side = comparison.trace, comparison.side
+    assert trace is not None and side is not None
+    model = models[SIDES.index(side)]
+    if model is None or comparison.impossible or comparison._chances or not comparison.formula:
+        return []
+    from merc.api.subjects import explorable  # work on stored state spaces starts sooner without these
+    from merc.reduction.retracing import Difference, retraced_lines
+
+    linear = explorable(model)
+    difference = Difference(trace, comparison.refusal, comparison.diverges, relation.is_weak)
+    lines = guarded(lambda: retraced_lines(linear, hiding, difference, max_rewrites), linear.source)
+    return [f"In {linear.source.name}, on the {side}:", *(f"  {line}" for line in lines)] if lines else []
 
 
-def _state_space(subject: Subject, relation: Relation, hiding: Hiding, limits: _Limits, is_comparison: bool) -> LTS:
+def _state_space(subject: Subject, relation: Relation, hiding: Hiding, limits: Limits, is_comparison: bool) -> LTS:
     """For a model, its whole state space or a smaller one that is related to it."""
     if isinstance(subject, LTS):
         return subject
@@ -213,7 +248,9 @@ def _state_space(subject: Subject, relation: Relation, hiding: Hiding, limits: _
 
     def part(component: LPS, states: int, progress: Progress) -> LTS:
         rewrites = min(limits.max_rewrites, REWRITES_PER_STATE * states)
-        return explore(component, states, None, progress, rewrites, limits.threads)
+        exploration = Exploration(component, Limits(states, None, rewrites, limits.threads, progress))
+        exploration.complete(explains=False)  # nobody hears of a failure on this route
+        return exploration.lts
 
     def by_pieces(check_time: Progress) -> Route:
         from merc.reduction.networks import Request, Shrinking

@@ -18,9 +18,10 @@ from merc.diagnostics.source import Span
 from merc.simulation import records, rendering
 from merc.simulation import simulator as inner
 from merc.simulation.faults import at_its_expression
+from merc.simulation.origins import Origins
 from merc.statespace.labels import Label
-from merc.statespace.search import Search
-from merc.support.limits import MAX_REWRITE_STEPS, guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_REWRITE_STEPS
 
 if TYPE_CHECKING:
     from merc.api.lps import LPS
@@ -101,8 +102,12 @@ class State(_View):
         super().__init__(state.simulator)
         self._state = state
 
-    @cached_property
+    @property
     def components(self) -> tuple[Component, ...]:
+        return self._components
+
+    @cached_property
+    def _components(self) -> tuple[Component, ...]:
         return tuple(map(self._component, self._guarded(lambda: self._state.components)))
 
     def _component(self, component: records.ComponentState) -> Component:
@@ -111,9 +116,13 @@ class State(_View):
         process, place, values = component.position
         return Component(component.name, process, place.line, place.span, self._values(values))
 
-    @cached_property
+    @property
     def values(self) -> Mapping[str, Term]:
         """The parameters and bound variables, by their names in the source."""
+        return self._variables
+
+    @cached_property
+    def _variables(self) -> Mapping[str, Term]:
         return Variables(self.components)
 
     @property
@@ -121,9 +130,13 @@ class State(_View):
         """The time of the last timed action."""
         return self._time(self._state.clock)
 
-    @cached_property
+    @property
     def transitions(self) -> tuple[Transition, ...]:
         """One that leads to a distribution is listed once for each outcome."""
+        return self._transitions
+
+    @cached_property
+    def _transitions(self) -> tuple[Transition, ...]:
         return tuple(map(Transition, self._guarded(self._steps)))
 
     def _steps(self) -> list[inner.Step]:
@@ -197,12 +210,20 @@ class Transition(_View):
     def probability(self) -> Fraction:
         return self._step.probability
 
-    @cached_property
+    @property
     def source(self) -> State:
-        return State(self._step.source)
+        return self._source
 
     @cached_property
+    def _source(self) -> State:
+        return State(self._step.source)
+
+    @property
     def target(self) -> State:
+        return self._target
+
+    @cached_property
+    def _target(self) -> State:
         return State(self._step.target)
 
     @property
@@ -244,10 +265,7 @@ class ExploredStates:
     """`state` and `trace_to` for a state space, which keeps one of these."""
 
     def __init__(self, lts: LTS) -> None:
-        from merc.simulation.origins import Origins  # it needs NumPy
-
-        search = lts._origin
-        if not isinstance(search, Search) or search.linear.recipe is None:
+        if (search := lts._search) is None:
             raise ValueError("only a state space that `explore` made of a model knows what its states are")
         self._source = search.linear.source
         self._origins = guarded(lambda: Origins(lts, search), self._source)

@@ -30,7 +30,7 @@ def combine(
     space has is in the result's `warnings`.
     """
     # Reading a file starts sooner without the checker and the lineariser.
-    from merc.api.behaviour import check_bounds
+    from merc.api.exploration import check_bounds
     from merc.check.operators import parse_operator
     from merc.statespace import product
 

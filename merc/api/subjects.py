@@ -9,7 +9,7 @@ from merc.api.specification import Specification, process_model
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 
 if TYPE_CHECKING:
     from merc.api.network import Network

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from merc.api.specification import Formula, Specification
-from merc.diagnostics.errors import Diagnostic, TypeCheckError
+from merc.diagnostics.errors import Diagnostic, Error, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
 from merc.statespace.lts import LTS
@@ -22,6 +22,7 @@ from merc.verification.spaces import Space, StoredSpace
 if TYPE_CHECKING:
     from merc.api.lps import LPS
     from merc.api.network import Network
+    from merc.report.sections import Section
     from merc.statespace.labels import Label
     from merc.verification.evidence import Explanation, Transition
     from merc.verification.rendering import Rendering
@@ -42,7 +43,9 @@ class Verdict:
     def __init__(self, decision: Decision) -> None:
         self._decision = decision
         self._holds = decision.winner is Player.VERIFIER
-        self._name = decision.checked.model.source.name
+        self._formula = decision.checked.model.source
+        self._name = self._formula.name
+        self._model = decision.space.source if decision.space else None
 
     @property
     def holds(self) -> bool:
@@ -91,9 +94,22 @@ class Verdict:
 
         return listing(f"`{self._name}` {self._outcome}", "\n".join(self._lines))
 
+    def _repr_html_(self) -> str:
+        from merc.report.notebook import section_html
+
+        return section_html(self._section(), "\n".join(self._lines))
+
+    def _section(self) -> Section:
+        from merc.report.sections import Outcome, Section
+
+        outcome = Outcome.HOLDS if self._holds else Outcome.FAILS
+        formula = self._formula.text if self._model else ""  # an equation system may be huge
+        warnings = tuple(map(str, self._warnings))
+        return Section(self._name, outcome, self._model, self._json, formula, self._evidence, warnings)
+
     def __getstate__(self) -> dict[str, Any]:
         """The game cannot be pickled, so everything is worked out first."""
-        names = "_holds", "_name", "_evidence", "_lasso", "_warnings", "_lines", "_json"
+        names = "_holds", "_name", "_formula", "_model", "_evidence", "_lasso", "_warnings", "_lines", "_json"
         return {name: getattr(self, name) for name in names}
 
     @property
@@ -165,7 +181,14 @@ class Verifier:
         if self._space.is_lopsided:  # which must not cost this formula its verdict
             self._space = _space_of(self._subject, self._settings)
         space = self._space
-        return Verdict(guarded(lambda: Decision(space.lower(formula), space, self._settings), space.source))
+        try:
+            return Verdict(guarded(lambda: Decision(space.lower(formula), space, self._settings), space.source))
+        except Error as error:
+            if space.search is None or space.search.failure is None:
+                raise
+            from merc.api.failures import explained  # it brings the simulator
+
+            raise explained(error, space.search) from None
 
 
 def _space_of(subject: Subject, settings: Settings) -> Space:

@@ -41,7 +41,7 @@ def run(options: Namespace) -> int:
     if options.format == "json":
         import json
 
-        print(json.dumps([_as_data(diagnostic) for diagnostic in check.found], indent=1))
+        print(json.dumps([diagnostic.as_json() for diagnostic in check.found], indent=1))
     return int(any(diagnostic.severity == "error" for diagnostic in check.found))
 
 
@@ -102,9 +102,3 @@ class _Check:
         self.found += diagnostics
         if self.as_text:
             show_diagnostics(diagnostics)
-
-
-def _as_data(diagnostic: Diagnostic) -> dict[str, object]:
-    data = diagnostic._asdict() | {"span": diagnostic.span._asdict()}
-    del data["excerpt"]
-    return data

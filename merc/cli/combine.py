@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from merc.api.finding import deadlock_in
 from merc.api.stored import combine
 from merc.cli.options import add_bounds
-from merc.cli.state_spaces import OUTPUT, check_destination, deadlock_report, progress_line, store
+from merc.cli.state_spaces import OUTPUT, ProgressLine, check_destination, store
 from merc.cli.subjects import load_state_space
 
 
@@ -23,7 +24,8 @@ def run(options: Namespace) -> int:
     loaded = {name: load_state_space(name) for name in dict.fromkeys(options.files)}
     systems = [loaded[name] for name in options.files]
     sets = options.comm, options.allow, options.block, options.hide
-    with progress_line() as progress:
+    with ProgressLine().of() as progress:
         lts = combine(systems, *sets, options.max_states, options.max_depth, progress)
-    store(lts, options.output, deadlock_report(lts))
+    deadlock = deadlock_in(lts)
+    store(lts, options.output, [lts.summary(), str(deadlock)] if deadlock else [lts.summary()])
     return 0

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from merc.api.relations import Comparison, compare
 from merc.cli.console import show_diagnostics
-from merc.cli.state_spaces import SUBJECT, add_relating, progress_line, relating
-from merc.cli.subjects import load_subject
+from merc.cli.state_spaces import SUBJECT, ProgressLine, add_relating, relating
+from merc.cli.subjects import load_pair
 from merc.reduction.relations import EQUIVALENCES, PREORDERS
 
 DOES_NOT_HOLD = 3
@@ -27,9 +27,8 @@ def run(options: Namespace) -> int:
     if bool(options.equivalence) == bool(options.preorder):
         options.usage_error("give either --equivalence or --preorder")
     keywords = relating(options)
-    left = load_subject(options.left)
-    right = left if options.right == options.left else load_subject(options.right)
-    with progress_line() as progress:
+    left, right = load_pair(options.left, options.right, options)
+    with ProgressLine().of() as progress:
         comparison = compare(left, right, options.equivalence, options.preorder, progress=progress, **keywords)
     show_diagnostics(comparison.warnings)
     print(_json(comparison) if options.format == "json" else comparison)

@@ -64,11 +64,6 @@ def refuse_input_as_output(output: str, inputs: Iterable[str]) -> None:
         raise Error.at("output-is-input", Source("", output), None)
 
 
-def refuse_overwriting(inputs: Collection[str], outputs: Iterable[str | None]) -> None:
-    for output in outputs:
-        check_output(output, inputs)
-
-
 def write_result(pieces: Iterable[bytes]) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.writelines(pieces)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from merc.api.lps import linearise
 from merc.api.specification import from_bytes
 from merc.cli.console import check_output, read_input, refuse_input_as_output, show_diagnostics, write_result
+from merc.cli.constants import add_constants
 from merc.cli.options import INPUT, at_least
 from merc.formats.outputs import check_folder, check_lps_suffix
 from merc.support.limits import MAX_SUMMANDS
@@ -22,6 +23,7 @@ def define(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--max-summands", type=at_least(1), metavar="N", help=f"default: {MAX_SUMMANDS}")
     parser.add_argument("--force", action="store_true", help="replace even a specification that merc did not write")
+    add_constants(parser)
 
 
 def run(options: Namespace) -> int:
@@ -36,7 +38,7 @@ def run(options: Namespace) -> int:
     elif output:
         check_lps_suffix(output)
         check_output(output, [options.input], force=options.force)
-    specification = from_bytes(*read_input(options.input))
+    specification = from_bytes(*read_input(options.input), constants=options.constants)
     show_diagnostics(specification.warnings)
     if options.compositional and output:
         from merc.api.network import linearise_compositional

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
@@ -12,11 +13,22 @@ INPUT = "a file, or - for standard input"
 
 def at_least(least: int) -> Callable[[str], int]:
     def number(text: str) -> int:
-        if not (text.isascii() and text.isdigit()) or int(text) < least:
+        value = _whole_number(text)
+        if value is None or value < least:
             raise ArgumentTypeError(f"expected a whole number from {least} on, not {text!r}")
-        return int(text)
+        return value
 
     return number
+
+
+def _whole_number(text: str) -> int | None:
+    """Such as 2500000, 2_500_000 or 2.5e6."""
+    match = re.fullmatch(r"([0-9]+(?:_[0-9]+)*)(?:(?:\.([0-9]+))?[eE]\+?([0-9]{1,2}))?", text)
+    if match is None:
+        return None
+    whole, decimals, exponent = match.groups("")
+    value, rest = divmod(int(whole + decimals) * 10 ** int(exponent or 0), 10 ** len(decimals))
+    return None if rest else int(value)
 
 
 def add_bounds(parser: ArgumentParser) -> None:

@@ -7,10 +7,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from random import randrange
-from typing import TYPE_CHECKING
 
 from merc.api.simulation import new_simulator
-from merc.api.specification import Specification, loads
 from merc.cli.console import check_output
 from merc.cli.constants import add_constants
 from merc.cli.options import add_rewrites, at_least
@@ -18,10 +16,7 @@ from merc.cli.stepping import Session, WrongCommand
 from merc.cli.subjects import load_model
 from merc.simulation import rendering
 from merc.simulation.walk import Walk
-from merc.support.limits import guarded
-
-if TYPE_CHECKING:
-    from merc.api.network import Network
+from merc.support.guard import guarded
 
 MAX_DRAWN_SEED = 1_000_000  # short enough to type again
 
@@ -50,7 +45,7 @@ def run(options: Namespace) -> int:
         print('merc simulate needs prompt_toolkit. In a clone of merc, run: pip install ".[simulate]"', file=sys.stderr)
         return 1
     check_output(options.save, [options.input])
-    model = _load(options)
+    model = load_model(options.input, options)
     simulator = new_simulator(model, options.max_rewrites)
     seed = randrange(MAX_DRAWN_SEED) if options.seed is None else options.seed
     session = Session(guarded(lambda: Walk(simulator, seed), simulator.source), model, options.input)
@@ -66,15 +61,6 @@ def run(options: Namespace) -> int:
     if options.save:
         session.write_trace(options.save)
     return status
-
-
-def _load(options: Namespace) -> Specification | Network:
-    model = load_model(options.input)
-    if options.constants and isinstance(model, Specification):
-        return loads(model.text, name=model.name, constants=options.constants)
-    if options.constants:
-        options.usage_error("--set needs a specification")
-    return model
 
 
 def _run(session: Session, options: Namespace, seed: int) -> None:

@@ -1,22 +1,28 @@
-"""What the commands that make state spaces from others share: progress, sets of names, output and the report."""
+"""What the commands that explore or make state spaces share: progress, sets of names, and output."""
 
 from __future__ import annotations
 
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from merc.cli.console import refuse_overwriting, show_diagnostics, write_result
+from merc.cli.console import check_output, show_diagnostics, write_result
+from merc.cli.constants import add_constants
 from merc.cli.options import add_bounds, add_rewrites, add_threads
-from merc.diagnostics.errors import listed
+from merc.diagnostics.errors import diagnose, listed
+from merc.diagnostics.source import Source
+from merc.formats.files import write_whole
+from merc.formats.outputs import suffix_of
 from merc.statespace.aut import FORMATS, aut_pieces
 from merc.statespace.lts import LTS
 
+if TYPE_CHECKING:
+    from merc.report.sections import Section
+
 PROGRESS_INTERVAL = 0.5  # seconds
-MAX_TRACE = 1000  # steps that are shown
 SUBJECT = "a specification, an LPS, a network, an .aut or .lts file, or -"
 OUTPUT = f"an {listed(list(FORMATS), 'or')} file, or - to print .aut"
 
@@ -25,6 +31,7 @@ def add_relating(parser: ArgumentParser) -> None:
     """The options that `reduce` and `compare` share."""
     parser.add_argument("--hide", action="append", metavar="SET", help="actions that become tau, such as 'send, ack'")
     parser.add_argument("--keep", action="append", metavar="SET", help="hide all actions but these")
+    add_constants(parser)
     add_bounds(parser)
     add_rewrites(parser)
     add_threads(parser)
@@ -39,40 +46,41 @@ def relating(options: Namespace) -> dict[str, Any]:
 
 
 def check_destination(options: Namespace, inputs: list[str]) -> None:
-    refuse_overwriting(inputs, [options.output])
-    if options.output not in (None, "-") and not options.output.lower().endswith(tuple(FORMATS)):
+    if options.output not in (None, "-") and suffix_of(options.output) not in FORMATS:
         options.usage_error(f"OUT must end in {listed(list(FORMATS), 'or')}")
+    check_output(options.output, inputs)
 
 
-@contextmanager
-def progress_line() -> Iterator[Callable[[int, int], None] | None]:
-    """Gives a callback that keeps one line of a terminal up to date, and clears that line at the end."""
-    shown = started = time.monotonic()
+class ProgressLine:
+    """Keeps one line of a terminal up to date."""
 
-    def progress(explored: int, found: int) -> None:
-        nonlocal shown
-        if time.monotonic() - shown > PROGRESS_INTERVAL:
-            shown = time.monotonic()
-            print(f"\r{explored:,} of {found:,} states explored", end="", file=sys.stderr, flush=True)
+    def __init__(self) -> None:
+        self._prefix = self._things = ""
+        self._shown = time.monotonic()
+        self._is_on_screen = False
+        self.callback = self._show if sys.stderr.isatty() else None
 
-    try:
-        yield progress if sys.stderr.isatty() else None
-    finally:
-        if shown != started:
-            print("\r\033[K", end="", file=sys.stderr)
+    @contextmanager
+    def of(self, prefix: str = "", things: str = "states") -> Iterator[Callable[[int, int], None] | None]:
+        """The line is cleared at the end."""
+        self._prefix, self._things, self._shown = prefix, things, time.monotonic()
+        try:
+            yield self.callback
+        finally:
+            if self._is_on_screen:
+                clear_line()
+            self._is_on_screen = False
+
+    def _show(self, explored: int, found: int) -> None:
+        if time.monotonic() - self._shown > PROGRESS_INTERVAL:
+            self._shown, self._is_on_screen = time.monotonic(), True
+            line = f"{self._prefix}{explored:,} of {found:,} {self._things} explored"
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
 
 
-def trace_lines(trace: tuple[str, ...]) -> list[str]:
-    skipped = [f"  ... {len(trace) - MAX_TRACE:,} earlier steps"] if len(trace) > MAX_TRACE else []
-    return skipped + [f"  {label}" for label in trace[-MAX_TRACE:]]
-
-
-def deadlock_report(lts: LTS) -> list[str]:
-    trace = lts.trace_to_deadlock()
-    if trace is None:
-        return [lts.summary()]
-    heading = "A shortest trace to a deadlock:" if trace else "The initial state is a deadlock."
-    return [lts.summary(), heading, *trace_lines(trace)]
+def clear_line() -> None:
+    if sys.stderr.isatty():
+        print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
 def store(lts: LTS, output: str | None, report: list[str]) -> None:
@@ -82,4 +90,21 @@ def store(lts: LTS, output: str | None, report: list[str]) -> None:
         write_result(aut_pieces(lts))
     elif output:
         lts.write(output)
-    print(*report, sep="\n", file=sys.stderr if output == "-" else sys.stdout)
+        if suffix_of(output) == ".html":
+            _warn_of_missing_graph(output, [lts])
+    if report:
+        print(*report, sep="\n", file=sys.stderr if output == "-" else sys.stdout)
+
+
+def store_page(path: str, title: str, sections: Sequence[Section]) -> None:
+    from merc.report.page import page_bytes  # slow to import
+
+    write_whole(path, [page_bytes(title, sections)])
+    _warn_of_missing_graph(path, [section.graph for section in sections if section.graph])
+
+
+def _warn_of_missing_graph(path: str, graphs: Sequence[LTS]) -> None:
+    from merc.report.graph import HOW_TO_GET_DOT, has_dot, is_small  # likewise
+
+    if not has_dot() and any(is_small(graph) and graph.transitions for graph in graphs):
+        show_diagnostics([diagnose("no-graphviz", Source("", path), None, reason=HOW_TO_GET_DOT)])

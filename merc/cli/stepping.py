@@ -17,7 +17,7 @@ from merc.formats.files import write_whole
 from merc.simulation import rendering, traces
 from merc.simulation.simulator import Step
 from merc.simulation.walk import Walk
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 from merc.support.numerals import counted
 
 if TYPE_CHECKING:

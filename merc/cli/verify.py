@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import os
-import sys
-import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from merc.api.specification import Specification, from_bytes
+from merc.api.specification import Specification
 from merc.api.verification import Verdict, Verifier, solve
 from merc.cli.console import check_output, read_input, show_diagnostics
 from merc.cli.constants import add_constants
 from merc.cli.options import add_bounds, add_rewrites, add_threads
+from merc.cli.state_spaces import ProgressLine, store_page
 from merc.cli.subjects import load_subject
-from merc.diagnostics.errors import Diagnostic, Error
+from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Source
+from merc.formats.outputs import suffix_of
 from merc.statespace.aut import FORMATS
 from merc.verification.settings import Settings
 
+if TYPE_CHECKING:
+    from merc.report.sections import Section
+
 HOLDS, NO_VERDICT, DOES_NOT_HOLD = 0, 1, 3
-PROGRESS_INTERVAL = 0.5  # seconds
 
 
 class Question(NamedTuple):
@@ -39,7 +40,7 @@ def define(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-e", "--expression", action="append", default=[], metavar="TEXT", help="a formula; may be repeated"
     )
-    meaning = "store the evidence as a state space; with several formulas, each one's name goes before the suffix"
+    meaning = "one .html page for all formulas, or a state space for each, with its name before the suffix"
     parser.add_argument("--evidence", metavar="OUT", help=meaning)
     shown = parser.add_mutually_exclusive_group()
     shown.add_argument("--witness", action="store_true", help="also show why a formula holds")
@@ -64,16 +65,16 @@ def run(options: Namespace) -> int:
 
 def _verify(options: Namespace, report: _Report) -> None:
     model, files = _model_and_formulas(options)
-    questions = _questions(files, options.expression, options.evidence)
-    for question in questions:
-        check_output(question.evidence, [options.input, model, *files], FORMATS)
-    subject = _with_constants(model, options.constants) if options.constants else load_subject(model)
-    progress = _Progress()
-    listener = progress.show if sys.stderr.isatty() else None
+    questions = _questions(files, options.expression, None if report.page else options.evidence)
+    for output in [report.page, *(question.evidence for question in questions)]:
+        check_output(output, [options.input, model, *files], FORMATS)
+    subject = load_subject(model, options)
+    progress = ProgressLine()
+    listener = progress.callback
     if isinstance(subject, Specification) and subject.kind in ("pbes", "pres"):
         if questions or options.evidence or options.max_depth is not None:
             options.usage_error("an equation system takes no formula, --evidence or --max-depth")
-        with progress.of(subject.name, "instances"):
+        with progress.of(f"{os.path.basename(subject.name)}: ", "instances"):
             verdict = solve(subject, options.max_states, listener, options.max_rewrites)
         report.verdict(verdict)
         return
@@ -83,7 +84,7 @@ def _verify(options: Namespace, report: _Report) -> None:
     verifier = Verifier(subject, settings)
     for question in questions:
         try:
-            with progress.of(question.name, "states"):
+            with progress.of(f"{os.path.basename(question.name)}: "):
                 verdict = verifier.verify(question.read())
         except Error as error:
             report.no_verdict(question.name, error)
@@ -92,12 +93,8 @@ def _verify(options: Namespace, report: _Report) -> None:
         if question.evidence and (evidence := verdict.evidence) is not None:
             evidence.write(question.evidence)
         del verdict  # and with it the game, before the next one is built
-
-
-def _with_constants(name: str, constants: dict[str, str]) -> Specification:
-    specification = from_bytes(*read_input(name), constants=constants)
-    show_diagnostics(specification.warnings)
-    return specification
+    if report.page:
+        store_page(report.page, model, report.sections)
 
 
 def _model_and_formulas(options: Namespace) -> tuple[str, list[str]]:
@@ -144,11 +141,15 @@ class _Report:
         self._options = options
         self._results: list[dict[str, object]] = []
         self._statuses = {HOLDS}
+        self.page: str | None = options.evidence if suffix_of(options.evidence or "") == ".html" else None
+        self.sections: list[Section] = []  # of that page
 
     def verdict(self, verdict: Verdict) -> None:
         self._statuses.add(HOLDS if verdict else DOES_NOT_HOLD)
+        if self.page:
+            self.sections.append(verdict._section())
         if self._options.format == "json":
-            self._results.append(verdict.as_json() | {"diagnostics": list(map(_as_data, verdict.warnings))})
+            self._results.append(verdict.as_json() | {"diagnostics": [own.as_json() for own in verdict.warnings]})
             return
         show_diagnostics(verdict.warnings)
         is_explained = self._options.witness or not (verdict or self._options.quiet)
@@ -156,8 +157,12 @@ class _Report:
 
     def no_verdict(self, name: str, error: Error) -> None:
         self._statuses.add(NO_VERDICT)
+        if self.page:
+            from merc.report.sections import Outcome, Section  # only a page needs them
+
+            self.sections.append(Section(name, Outcome.NO_VERDICT, messages=(str(error),)))
         if self._options.format == "json":
-            diagnostics = list(map(_as_data, error.diagnostics))
+            diagnostics = [own.as_json() for own in error.diagnostics]
             self._results.append({"formula": name, "holds": None, "evidence": None, "diagnostics": diagnostics})
             return
         show_diagnostics(error.diagnostics)
@@ -170,34 +175,3 @@ class _Report:
 
             print(json.dumps(self._results, indent=1))
         return NO_VERDICT if NO_VERDICT in self._statuses else max(self._statuses)
-
-
-def _as_data(diagnostic: Diagnostic) -> dict[str, object]:
-    data = diagnostic._asdict() | {"span": diagnostic.span._asdict()}
-    del data["excerpt"]
-    return data
-
-
-class _Progress:
-    """One line on a terminal, which is wiped when the formula is decided."""
-
-    def __init__(self) -> None:
-        self._name = self._things = ""
-        self._shown = time.monotonic()
-        self._is_on_screen = False
-
-    @contextmanager
-    def of(self, name: str, things: str) -> Iterator[None]:
-        self._name, self._things, self._shown = os.path.basename(name), things, time.monotonic()
-        try:
-            yield
-        finally:
-            if self._is_on_screen:
-                print("\r\033[K", end="", file=sys.stderr, flush=True)
-            self._is_on_screen = False
-
-    def show(self, explored: int, found: int) -> None:
-        if time.monotonic() - self._shown > PROGRESS_INTERVAL:
-            self._shown, self._is_on_screen = time.monotonic(), True
-            line = f"{self._name}: {explored:,} of {found:,} {self._things} explored"
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)

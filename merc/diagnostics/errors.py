@@ -2,7 +2,7 @@
 
 # No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from merc.diagnostics.source import Source, Span
 
@@ -34,8 +34,14 @@ class Diagnostic(NamedTuple):
             before, marked, after = self.excerpt
             lines.append(f" {self.line} | {before}{marked}{after}".rstrip())
             lines.append(f" {margin} | {' ' * len(before)}{accent}{'^' * max(len(marked), 1)}{plain}")
-        lines += [f" {margin} = {note}" for note in self.notes]
+        lines += [f" {margin} = " + note.replace("\n", f"\n {margin}   ") for note in self.notes]
         return "\n".join(lines)
+
+    def as_json(self) -> dict[str, object]:
+        """What `--format json` says of it, as plain values."""
+        data = self._asdict() | {"span": self.span._asdict()}
+        del data["excerpt"]
+        return data
 
     def __str__(self) -> str:
         return self.render()
@@ -80,6 +86,11 @@ def _printable(text: str) -> str:
 class Error(Exception):
     """The input is at fault or past a limit. `diagnostics` says where and why, in source order."""
 
+    trace: tuple[str, ...] | None = None
+    """If it arose in a state of a model: the labels on the way there."""
+    state: Any = None
+    """That state, as a `merc.State`. None if the trace is very long, and after pickling."""
+
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__(self.diagnostics)
@@ -89,6 +100,9 @@ class Error(Exception):
         cls, code: str, source: Source, span: tuple[int, int] | None, /, notes: Iterable[str] = (), **details: object
     ) -> Self:
         return cls([diagnose(code, source, span, notes, **details)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.diagnostics,), vars(self) | {"state": None}
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))

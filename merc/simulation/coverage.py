@@ -8,19 +8,28 @@ do clustered summands, so a site may be taken to have fired when its twin did. I
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from merc._core.terms.pool import NO_TERM
 from merc.model import forms
 from merc.model.linear import Linear, Turn
-from merc.simulation.records import Place
 from merc.simulation.sites import Site, Sites
 
+if TYPE_CHECKING:
+    from merc.simulation.records import Place
 
-class NeverFired(NamedTuple):
-    actions: list[str]  # the names that the processes use, but never did
-    summands: list[Place]  # the actions that were never done, though what comes before them was
-    behind: list[Place]  # those that were never done since they come after one of these
+
+class NeverFired:
+    """No NamedTuple, since making one of those would add to the start-up of every `merc explore`."""
+
+    def __init__(self, actions: list[str], summands: list[Place], behind: list[Place]) -> None:
+        self.actions = actions  # the names that the processes use, but never did
+        self.summands = summands  # the actions that were never done, though what comes before them was
+        self.behind = behind  # those that were never done since they come after one of these
+
+    def json(self) -> dict[str, object]:
+        summands, behind = ([place.json() for place in places] for places in (self.summands, self.behind))
+        return {"actions": self.actions, "summands": summands, "behind": behind}
 
 
 class Coverage:
@@ -32,22 +41,48 @@ class Coverage:
         self.linear = linear
         self.pool = linear.pool
         self.sites = Sites(linear.recipe)
-        self._all = self._reached(self.sites.roots, lambda site, position: True)
+        self._following: dict[Site, list[Site]] = {}  # for every site: its parts, or the body that it calls
+        self._actions: dict[Site, None] = {}
+        self._choices: set[Site] = set()
+        self._sequences: dict[Site, None] = {}
+        self._survey()
+
+    def _survey(self) -> None:
+        sites = self.sites
+        pending = list(sites.roots)
+        for site in pending:
+            if site in self._following:
+                continue
+            tag = self.pool.tag(site.term)
+            if tag == forms.CHOICE:
+                self._choices.add(site)
+                following = sites.parts(site)
+            elif tag == forms.SEQUENCE:
+                self._sequences[site] = None
+                following = sites.parts(site)
+            elif sites.is_action(site):
+                self._actions[site] = None
+                following = []
+            elif (process := sites.model.callee(site.term)) != NO_TERM:
+                following = [sites.body(process)]
+            else:
+                following = sites.parts(site)
+            self._following[site] = following
+            pending += following
 
     def places(self, step: int) -> list[Place]:
         """The actions of the source that a step stands for."""
         turns = self._turns([step])
-        sequences = [site for site in self._all if self.pool.tag(site.term) == forms.SEQUENCE]
-        bodies = [site for site in self._all if site.parent is None]
-        starts = [*self.sites.roots, *bodies, *(self.sites.parts(sequence)[1] for sequence in sequences)]
+        bodies = [site for site in self._following if site.parent is None]
+        starts = [*self.sites.roots, *bodies, *(self._following[sequence][1] for sequence in self._sequences)]
         return self._places(self._done(starts, turns))
 
     def never_fired(self, fired: Iterable[int]) -> NeverFired:
         done = self._done(self.sites.roots, self._turns(fired))
-        others = [site for site in self._all if self.sites.is_action(site) and site not in done]
+        others = [site for site in self._actions if site not in done]
         if not others:
             return NeverFired([], [], [])
-        offered = self._reached(self.sites.roots, lambda site, position: self._comes_up(site, position, done))
+        offered = self._reached(self.sites.roots, lambda site: self._coming_up(site, done))
         return NeverFired(
             sorted(self._names(others) - self._names(done)),
             self._places(site for site in others if site in offered),
@@ -55,41 +90,35 @@ class Coverage:
         )
 
     def _turns(self, steps: Iterable[int]) -> set[Turn]:
-        routes = (route for step in steps for route in self.linear.steps[step].routes)
+        routes = {route for step in steps for route in self.linear.steps[step].routes}
         return {turn for route in routes if self.pool.tag(route[-1][0]) != forms.DIST for turn in route}
 
     def _done(self, starts: list[Site], turns: set[Turn]) -> set[Site]:
-        reached = self._reached(starts, lambda site, position: self._goes_on(site, position, turns))
-        return {site for site in reached if self.sites.is_action(site) and (site.term, 0) in turns}
+        reached = self._reached(starts, lambda site: self._taken(site, turns))
+        return {site for site in self._actions if site in reached and (site.term, 0) in turns}
 
-    def _goes_on(self, site: Site, position: int, turns: set[Turn]) -> bool:
-        """Whether the search can have come from a site to its part."""
-        tag = self.pool.tag(site.term)
-        if tag == forms.CHOICE:
-            return (site.term, position) in turns
-        if tag == forms.SEQUENCE and self.sites.is_action(first := self.sites.parts(site)[0]):
-            return (site.term, 0) in turns and (first.term, 0) in turns
-        return True
+    def _taken(self, site: Site, turns: set[Turn]) -> list[Site]:
+        """The parts to which the search can have come from a site."""
+        parts = self._following[site]
+        if site in self._choices:
+            return [part for position, part in enumerate(parts) if (site.term, position) in turns]
+        if site in self._sequences and parts[0] in self._actions:
+            return parts if (site.term, 0) in turns and (parts[0].term, 0) in turns else []
+        return parts
 
-    def _comes_up(self, site: Site, position: int, done: set[Site]) -> bool:
-        """Whether a part comes after no action that was never done."""
-        if self.pool.tag(site.term) != forms.SEQUENCE or position == 0:
-            return True
-        first = self.sites.parts(site)[0]
-        return first in done or not self.sites.is_action(first)
+    def _coming_up(self, site: Site, done: set[Site]) -> list[Site]:
+        """The parts that come after no action that was never done."""
+        parts = self._following[site]
+        is_stuck = site in self._sequences and parts[0] in self._actions and parts[0] not in done
+        return parts[:1] if is_stuck else parts
 
-    def _reached(self, starts: list[Site], is_open: Callable[[Site, int], bool]) -> dict[Site, None]:
-        sites = self.sites
-        found = dict.fromkeys(starts)
-        pending = list(found)
+    def _reached(self, starts: list[Site], onward: Callable[[Site], list[Site]]) -> set[Site]:
+        found: set[Site] = set()
+        pending = list(starts)
         for site in pending:
-            if (process := sites.model.callee(site.term)) != NO_TERM:
-                following = [sites.body(process)]
-            else:
-                parts = [] if sites.is_action(site) else sites.parts(site)
-                following = [part for position, part in enumerate(parts) if is_open(site, position)]
-            pending += [part for part in following if part not in found]
-            found.update(dict.fromkeys(following))
+            if site not in found:
+                found.add(site)
+                pending += onward(site)
         return found
 
     def _names(self, sites: Iterable[Site]) -> set[str]:

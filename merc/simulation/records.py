@@ -1,7 +1,6 @@
 """What is shown of a state, a step and a deadlock. `rendering.py` makes text and JSON of these."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from typing import NamedTuple
 
 from merc.diagnostics.source import Source, Span
@@ -19,11 +18,14 @@ class Place(NamedTuple):
     excerpt: str
 
     @staticmethod
-    def of(source: Source, span: Span) -> Place:
+    def of(source: Source, span: Span) -> "Place":
         line, column = source.position(span.start)
         end = min(span.end, source.line_span(line).end, span.start + MAX_EXCERPT)
         excerpt = " ".join(source.text[span.start : end].partition("%")[0].split())
         return Place(line, column, span, excerpt if end == span.end else f"{excerpt} ...")
+
+    def json(self) -> dict[str, object]:
+        return {"line": self.line, "column": self.column, "span": list(self.span), "excerpt": self.excerpt}
 
 
 class Value(NamedTuple):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from merc.simulation.records import ComponentState, Move, Offer, Place, Position, Value
+from merc.simulation.records import ComponentState, Move, Offer, Position, Value
 
 if TYPE_CHECKING:
     from merc.simulation.simulator import State, Step
@@ -161,10 +161,6 @@ def trace_json(start: State, steps: Iterable[Step]) -> Json:
     return {"initial": state_json(start), "steps": list(map(step_json, steps))}
 
 
-def place_json(place: Place) -> Json:
-    return {"line": place.line, "column": place.column, "span": list(place.span), "excerpt": place.excerpt}
-
-
 def _component_json(component: ComponentState) -> Json:
     return {
         "name": component.name,
@@ -175,7 +171,7 @@ def _component_json(component: ComponentState) -> Json:
 
 
 def _position_json(position: Position) -> Json:
-    return {"process": position.process, "place": place_json(position.place), "values": _texts(position.values)}
+    return {"process": position.process, "place": position.place.json(), "values": _texts(position.values)}
 
 
 def _move_json(move: Move) -> Json:
@@ -183,7 +179,7 @@ def _move_json(move: Move) -> Json:
         "component": move.component,
         "name": move.name,
         "actions": list(map(str, move.actions)),
-        "places": list(map(place_json, move.places)),
+        "places": [place.json() for place in move.places],
         "changes": _texts(move.changes),
         "after": _component_json(move.after),
     }
@@ -195,7 +191,7 @@ def _offer_json(offer: Offer) -> Json:
         "time": _text(offer.time),
         "variables": offer.variables,
         "condition": _text(offer.condition),
-        "place": place_json(offer.place),
+        "place": offer.place.json(),
     }
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import NO_TERM
@@ -19,9 +20,11 @@ from merc.linear.frames import Frames
 from merc.linear.network import Leaf, Structure
 from merc.model import forms
 from merc.model.linear import Recipe
-from merc.simulation.records import Place
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from merc.simulation.records import Place
 
 INITIAL = "init"  # stands for a process name in the initial process
 
@@ -138,6 +141,8 @@ class Sites:
 
     def place(self, site: Site) -> Place:
         if site.place is None:
+            from merc.simulation.records import Place  # a search in which everything fires starts sooner without it
+
             node = self.node(site)
             end = self.node(site.parent).end if site.parent and site.is_tail else node.end
             site.place = Place.of(self.model.source, Span(node.start, end))

@@ -19,6 +19,7 @@ from merc.statespace.spelling import UNEXPLORED
 from merc.support.numerals import numeral
 
 Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
+LabelTexts = tuple[list[bytes], list[bytes]]  # by label, what stands before a transition's target and after it
 Writer = Callable[[Any], Iterable[bytes]]  # takes an `LTS`
 
 DOT_LINE = 1000  # characters; Graphviz refuses a string of 16,384 bytes, and a label wider than 65,535 points
@@ -56,8 +57,11 @@ def aut_pieces(space: StateSpace) -> Iterator[bytes]:
     initial = b"%d" % space._initial if space._initial >= 0 else distributions[-1 - space._initial]
     count = len(space._transitions.label) + space._states - space._explored
     yield b"des (%s,%d,%d)\n" % (initial, count, space._states)
-    labels = [_encoded(f',"{label}",') for label in space._label_table.texts()]
-    yield from space._transitions.lines(b"(", labels, [b")\n"] * len(labels), distributions)
+
+    def texts_of(labels: range) -> LabelTexts:
+        return [_encoded(f',"{text}",') for text in space._label_table.texts(labels)], [b")\n"] * len(labels)
+
+    yield from space._transitions.lines(b"(", len(space._label_table), texts_of, distributions)
     yield from _unexplored(space, lambda state: f'({state},"{UNEXPLORED}",{state})\n')
 
 
@@ -79,8 +83,12 @@ def dot_pieces(space: StateSpace) -> Iterator[bytes]:
         yield point + b" [shape=point];\n"
         for state, chance in _chances(weights):
             yield _encoded(f"{point.decode()} -> {state} [style=dashed, label={dot_string(chance)}];\n")
-    labels = [_encoded(f" [label={dot_string(label)}];\n") for label in space._label_table.texts()]
-    yield from space._transitions.lines(b"", [b" -> "] * len(labels), labels, points)
+
+    def texts_of(labels: range) -> LabelTexts:
+        texts = space._label_table.texts(labels)
+        return [b" -> "] * len(labels), [_encoded(f" [label={dot_string(text)}];\n") for text in texts]
+
+    yield from space._transitions.lines(b"", len(space._label_table), texts_of, points)
     yield b"}\n"
 
 
@@ -93,13 +101,16 @@ def dot_string(text: str) -> str:
 
 def fsm_pieces(space: StateSpace) -> Iterator[bytes]:
     """States count from 1. The sections for parameters and their values are empty."""
-    texts = space._label_table.texts()
-    if quoted := next((text for text in texts if '"' in text), None):
-        raise Error.at("quote-in-label", Source("", "<fsm>"), None, label=quoted[:60])
+
+    def texts_of(labels: range) -> LabelTexts:
+        texts = space._label_table.texts(labels)
+        if quoted := next((text for text in texts if '"' in text), None):
+            raise Error.at("quote-in-label", Source("", "<fsm>"), None, label=quoted[:60])
+        return [b" "] * len(labels), [_encoded(f' "{text}"\n') for text in texts]
+
     distributions = list(map(_fsm_distribution, space._weights))
-    labels = [_encoded(f' "{text}"\n') for text in texts]
     yield b"---\n---\n"
-    yield from space._transitions.lines(b"", [b" "] * len(labels), labels, distributions, first_state=1)
+    yield from space._transitions.lines(b"", len(space._label_table), texts_of, distributions, first_state=1)
     yield from _unexplored(space, lambda state: f'{state + 1} {state + 1} "{UNEXPLORED}"\n')
     if space._initial > 0:
         yield b"---\n%d\n" % (space._initial + 1)
@@ -121,4 +132,5 @@ FORMATS: dict[str, Writer] = {
     ".lts": _imported("merc.statespace.lts_format", "lts_pieces"),
     ".dot": dot_pieces,
     ".fsm": fsm_pieces,
+    ".html": _imported("merc.report.page", "state_space_pieces"),
 }

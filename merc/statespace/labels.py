@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.diagnostics.source import Source
 from merc.statespace.spelling import TAU as TAU
-from merc.statespace.spelling import split_action, split_label, split_outside
+from merc.statespace.spelling import action_names, split_action, split_label, split_outside
 from merc.support.guard import guarded
 from merc.syntax.precedence import PREFIX
 
@@ -73,7 +73,7 @@ class Label(str):
     @property
     def names(self) -> tuple[str, ...]:
         """The names of its actions; `tau` has none."""
-        return tuple(split_action(action)[0] for action in split_label(self)[0])
+        return tuple(action_names(self))
 
     @property
     def name(self) -> str:

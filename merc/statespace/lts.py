@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
 
+from merc._core.lts.paths import has_dead_end
 from merc._core.lts.transitions import Column, Transitions
 from merc.diagnostics.errors import Diagnostic, Error, listed
 from merc.diagnostics.source import Source
@@ -14,6 +16,7 @@ from merc.statespace.aut import FORMATS
 from merc.statespace.aut import Weights as Weights
 from merc.statespace.labels import Label, LabelTable, TermLabels
 from merc.statespace.spelling import TERMINATE
+from merc.statespace.ways import Way, Ways
 from merc.support.guard import guarded
 from merc.support.numerals import counted
 
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 
     import numpy as np
     from numpy.typing import NDArray
+
+    from merc.statespace.search import Search
 
 
 def _array(column: Column) -> NDArray[np.int32]:
@@ -70,6 +75,12 @@ class LTS:
         if isinstance(self._label_table, TermLabels):
             return self._label_table.declarations.source
         return Source("", self._name or "<state space>")
+
+    @property
+    def _search(self) -> Search | None:
+        """The search that made it, if its states can be traced to a source."""
+        linear = getattr(self._origin, "linear", None)
+        return cast("Search", self._origin) if linear and linear.recipe else None
 
     @property
     def states(self) -> int:
@@ -149,16 +160,12 @@ class LTS:
         return [[state for state, _ in weights] for weights in self._weights]
 
     @cached_property
-    def _deadlocks(self) -> tuple[Column, list[int]]:
-        supports = self._supports
-        initial = [self._initial] if self._initial >= 0 else supports[-1 - self._initial]
-        is_termination = cache(
-            lambda label: bool(self._terminate) and self._label_table.is_only(label, self._terminate)
-        )
-        return guarded(
-            lambda: self._transitions.find_deadlocks(self._states, self._explored, initial, supports, is_termination),
-            self._place,
-        )
+    def _deadlocks(self) -> tuple[Column, Way | None]:
+        """All of them, and the way to the first."""
+        if not has_dead_end(self._transitions, self._explored):
+            return Column(), None
+        ways = guarded(lambda: Ways(self), self._place)
+        return ways.deadlocks, ways.to_deadlock()
 
     @property
     def deadlocks(self) -> NDArray[np.int32]:
@@ -167,11 +174,24 @@ class LTS:
 
     def trace_to_deadlock(self) -> tuple[Label, ...] | None:
         """The labels on a shortest path to a deadlock; None if there is no deadlock."""
-        states, path = self._deadlocks
-        return self._label_table.labels(path) if len(states) else None
+        way = self._deadlocks[1]
+        return None if way is None else self._label_table.labels(way.labels)
+
+    def state(self, number: int) -> Any:
+        """A `merc.State`: where each component waits, and its variables. Only `explore`'s own result has them."""
+        return self._explored_states.state(number)
+
+    def trace_to(self, number: int) -> tuple[Any, ...]:
+        """The `merc.Transition`s of a shortest path to a state. Only `explore`'s own result has them."""
+        return tuple(self._explored_states.trace_to(number))
+
+    @cached_property
+    def _explored_states(self) -> Any:
+        # The public views of states live with the interface, above this layer.
+        return import_module("merc.api.simulation").ExploredStates(self)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Store it as `.aut`, `.lts`, `.dot` or `.fsm`, by the file's suffix."""
+        """Store it as `.aut`, `.lts`, `.dot`, `.fsm` or an `.html` page, by the file's suffix."""
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in FORMATS:
             raise Error.at("unknown-format", Source("", os.fspath(path)), None, suffixes=listed(list(FORMATS), "or"))
@@ -191,6 +211,10 @@ class LTS:
 
     def __repr__(self) -> str:
         return f"<LTS: {self.summary()}>"
+
+    def _repr_html_(self) -> str | None:
+        drawing: str | None = import_module("merc.report.notebook").state_space_html(self)
+        return drawing
 
     def _repr_markdown_(self) -> str:
         from merc.support.notebook import MAX_LINES, listing

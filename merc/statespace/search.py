@@ -19,7 +19,7 @@ from merc._core.engine.space import StateSpace, TooManyLabels
 from merc._core.engine.successors import EmptyDistribution, Process, TooManyUnions
 from merc._core.rewriting.simplifier import Simplifier
 from merc._core.terms.pool import NO_TERM
-from merc.diagnostics.errors import EvaluationError, LimitError
+from merc.diagnostics.errors import Diagnostic, Error, EvaluationError, LimitError
 from merc.model.linear import Linear
 from merc.model.term_text import NOTATIONS
 from merc.statespace.labels import Declarations, MultiAction, TermLabels
@@ -47,6 +47,14 @@ class Move(NamedTuple):
     target: int
     steps: tuple[int, ...]  # the positions in `linear.steps` of those that happen together
     choices: tuple[tuple[int, ...], ...]  # for each of them, the values of its sum variables
+
+
+class Failure:
+    """An error in the transitions of a state. It does not hold the exception, whose traceback leads to the search."""
+
+    def __init__(self, state: int, diagnostics: tuple[Diagnostic, ...]) -> None:
+        self.state = state
+        self.diagnostics = diagnostics
 
 
 class BadDistribution(Exception):
@@ -117,12 +125,18 @@ class Search:
         linear: Linear,
         *,
         max_states: int | None = None,
+        max_depth: int | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
         max_rewrites: int = MAX_REWRITE_STEPS,
     ) -> None:
-        """At `max_states` the search is cut off, and `space.is_full`. Without it, MAX_STATES is an error."""
+        """At `max_states` the search is cut off, and `space.is_full`. Without it, MAX_STATES is an error.
+
+        `advance` expands only the states that are fewer than `max_depth` steps from the start.
+        """
         self.linear = linear
+        self.failure: Failure | None = None  # the last one
+        self._levels_left = max_depth
         self._is_bounded = max_states is not None
         pool, data = linear.pool, linear.data.extended()
         # The behaviour is the same for any values of the global variables.
@@ -139,44 +153,56 @@ class Search:
         self.space = StateSpace(process, client, min(threads or usable_cores(), _MOST_THREADS))
         self.labels = ExploredLabels(Declarations(data, linear.actions, linear.source), self.space)
         self.running(self.space.start)
+        self._level_end = self.space.count
         self.space.max_states = max(MAX_STATES if max_states is None else min(max_states, ALL), self.space.count)
         self.space.max_labels = ALL if self._is_bounded else MAX_LABELS
 
     def running(self, work: Callable[[], _Result]) -> _Result:
-        """Do work that expands states, and put its failures into words. `space.failed_state` says where they arose."""
+        """Do work that expands states, and put its failures into words. `failure` then says where they arose."""
         try:
-            result = self.machine.run(work, self._place, self.space)
-        except TooManyUnions:
-            notes = ["restrict the multi-actions with `allow`"]
-            raise LimitError.at("transition-limit", *self._place(), notes, limit=MAX_SUMMANDS) from None
+            result = self._worded(work)
         except TooManyLabels:
             raise self._too_large(self.space.max_labels, "different labels") from None
-        except EmptyDistribution:
-            raise EvaluationError.at("bad-distribution", *self._place(), reason="add up to 0, not 1") from None
-        except BadDistribution as failure:
-            raise EvaluationError.at("bad-distribution", *self._place(), reason=failure.args[0]) from None
+        except Error as error:
+            self.failure = Failure(self.space.failed_state, error.diagnostics) if self.space.failed_state >= 0 else None
+            raise
         if self.space.is_full and not self._is_bounded:
             raise self._too_large(self.space.max_states, "states")
         return result
 
+    def _worded(self, work: Callable[[], _Result]) -> _Result:
+        try:
+            return self.machine.run(work, self._place, self.space)
+        except TooManyUnions:
+            notes = ["restrict the multi-actions with `allow`"]
+            raise LimitError.at("transition-limit", *self._place(), notes, limit=MAX_SUMMANDS) from None
+        except EmptyDistribution:
+            raise EvaluationError.at("bad-distribution", *self._place(), reason="add up to 0, not 1") from None
+        except BadDistribution as failure:
+            raise EvaluationError.at("bad-distribution", *self._place(), reason=failure.args[0]) from None
+
     def advance(self, until: int = ALL) -> None:
         """Expand all states below `until`, in order."""
-        self.running(lambda: self.space.advance(min(until, ALL)))
+        self.running(lambda: self._advance(min(until, ALL)))
 
-    def advance_to_depth(self, depth: int) -> None:
-        """From the start, expand the states that are fewer than `depth` steps from it."""
-        for _ in range(depth):
-            if self.is_over:
-                break
-            self.advance(self.space.count)
+    def _advance(self, until: int) -> None:
+        space = self.space
+        if self._levels_left is None:
+            space.advance(until)
+            return
+        while not self.is_over and space.explored < until:
+            space.advance(min(until, self._level_end))
+            if space.explored == self._level_end:
+                self._levels_left -= 1
+                self._level_end = space.count
 
     def expand(self, states: Iterable[int]) -> None:
         self.running(lambda: self.space.expand(states))
 
     @property
     def is_over(self) -> bool:
-        """Whether every state is expanded, or there is no room for more."""
-        return self.space.is_full or self.space.explored == self.space.count
+        """Whether every state is expanded, or a bound is reached."""
+        return self._levels_left == 0 or self.space.is_full or self.space.explored == self.space.count
 
     def moves(self, state: int) -> list[Move]:
         """Every way to make a transition, so one may come twice. State -1 has the move to the initial state."""
@@ -195,19 +221,21 @@ class Search:
 
     def lts(self) -> LTS:
         """What a breadth-first search has found. It takes the arrays over, so no state may be expanded after this."""
+        assert self.space.is_in_order
+        self.space.rest()
+        return self.so_far()
+
+    def so_far(self) -> LTS:
+        """What any search has found. It is good only until more states are expanded."""
         space = self.space
-        assert space.is_in_order
-        space.rest()
+        transitions = space.transitions
+        if not space.is_in_order:
+            from merc._core.engine.rows import rows_by_state  # only the explanation of an error gets here
+
+            transitions = rows_by_state(space)
         sizes = space.count, space.explored
-        return LTS(
-            space.transitions,
-            self.labels,
-            *sizes,
-            space.initial,
-            tuple(self.distributions),
-            self.linear.terminate,
-            self,
-        )
+        weights = tuple(self.distributions)
+        return LTS(transitions, self.labels, *sizes, space.initial, weights, self.linear.terminate, self)
 
     def _too_large(self, limit: int, things: str) -> LimitError:
         notes = [

@@ -47,6 +47,14 @@ def split_action(action: str) -> tuple[str, str]:
     return (name.rstrip(), data[:-1]) if bracket and data.endswith(")") else (action, "")
 
 
+def action_names(label: str) -> list[str]:
+    """`tau` has none."""
+    if "|" in label or "@" in label:
+        return [split_action(action)[0] for action in split_label(label)[0]]
+    name = split_action(label.strip())[0]
+    return [] if name == TAU else [name]
+
+
 def normal_data(data: str) -> str:
     """Without white space, and with the elements of each set and bag in order."""
     data = "".join(data.split())

@@ -24,7 +24,7 @@ class ExploredSpace(Space):
         self.max_rewrites = settings.max_rewrites
         self.global_variables = linear.recipe.model.globals if linear.recipe else linear.globals
         self._settings = settings
-        self._search = search = Search(
+        self.search = self._search = search = Search(
             linear,
             max_states=settings.max_states,
             threads=settings.threads,

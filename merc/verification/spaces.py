@@ -20,6 +20,7 @@ from merc.statespace.spelling import normal_action, split_label
 
 if TYPE_CHECKING:
     from merc.model.linear import Linear
+    from merc.statespace.search import Search
 
 _TIME_STAMP = r" @ [-0-9/ ]+$"
 
@@ -30,6 +31,7 @@ class Space:
     source: Source  # what messages about the model point at; its lock guards all work
     terminate: str
     linear: Linear | None = None
+    search: Search | None = None
     global_variables: Sequence[int] = ()
     max_rewrites: int
 

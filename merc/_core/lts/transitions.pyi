@@ -17,14 +17,11 @@ class Transitions:
     @staticmethod
     def of(states: int, sources: list[int], labels: list[int], targets: list[int]) -> Transitions: ...
     def lines(
-        self, before: bytes, between: list[bytes], after: list[bytes], distributions: list[bytes], first_state: int = 0
+        self,
+        before: bytes,
+        labels: int,
+        texts_of: Callable[[range], tuple[list[bytes], list[bytes]]],
+        distributions: list[bytes],
+        first_state: int = 0,
     ) -> Iterator[bytes]: ...
     def only_ends(self, label: int) -> bool: ...
-    def find_deadlocks(
-        self,
-        states: int,
-        explored: int,
-        initial: Iterable[int],
-        supports: list[list[int]],
-        is_termination: Callable[[int], bool],
-    ) -> tuple[Column, list[int]]: ...

@@ -1,4 +1,4 @@
-"""A transition system as three arrays: building it, printing it, and finding its deadlocks."""
+"""A transition system as three arrays: building it and printing it."""
 
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE
@@ -8,7 +8,6 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
-from merc._core.base.guard cimport poll
 from merc._core.base.memory cimport assign, pad, push, reserve, resize
 
 
@@ -21,8 +20,7 @@ cdef enum:
     MOST_DIGITS = 10
     FEW = 24  # transitions of one state, among which duplicates are found by comparing all pairs
     PIECE = 1 << 18  # bytes
-    START = -1
-    UNSEEN = -2
+    BLOCK = 1 << 13  # labels whose texts are made, and dropped, together
 
 
 @cython.final
@@ -132,23 +130,35 @@ cdef class Transitions:
                     push(&self.target.items, <int>pairs[i])
         return push(&self.first.items, self.label.items.size)
 
-    def lines(self, bytes before, list between, list after, list distributions, int first_state=0):
+    def lines(self, bytes before, int labels, texts_of, list distributions, int first_state=0):
         """In pieces, for each transition: `before`, the source, a text by its label, the target, and another.
 
-        State 0 is printed as `first_state`.
+        `texts_of` gives the two lists of texts for a range of labels. There may be as many labels as transitions, so
+        their texts are kept only from their first use to their last. State 0 is printed as `first_state`.
         """
-        cdef Py_ssize_t position = 0
-        cdef int source = 0, label, target
+        cdef Py_ssize_t position = 0, longest = len(before) + max(map(len, distributions), default=0)
+        cdef int source = 0, label, target, block
         cdef char* start
         cdef char* out
-        longest = sum([max(map(len, texts), default=0) for texts in ([before], between, after, distributions)])
-        piece = bytearray(PIECE + longest + 32)
+        cdef list between = [None] * labels, after = [None] * labels
+        cdef list last_uses = self.last_uses(labels) if labels > BLOCK else [INT_MAX]
+        cdef Py_ssize_t longest_label = 0
+        held = set()
         while position < self.label.items.size:
+            block = self.label.items.data[position] // BLOCK
+            if block not in held:
+                low, high = block * BLOCK, min(block * BLOCK + BLOCK, labels)
+                between[low:high], after[low:high] = texts = texts_of(range(low, high))
+                longest_label = max(longest_label, max(map(len, texts[0])) + max(map(len, texts[1])))
+                piece = bytearray(PIECE + longest + longest_label + 32)
+                held.add(block)
             start = out = piece
             while position < self.label.items.size and out - start < PIECE:
                 while self.first.items.data[source + 1] <= position:
                     source += 1
                 label, target = self.label.items.data[position], self.target.items.data[position]
+                if between[label] is None:
+                    break
                 out = put_text(put_number(put_text(out, before), first_state + source), between[label])
                 if target >= 0:
                     out = put_number(out, first_state + target)
@@ -157,6 +167,20 @@ cdef class Transitions:
                 out = put_text(out, after[label])
                 position += 1
             yield start[:out - start]
+            for block in list(held):
+                if last_uses[block] < position:
+                    low, high = block * BLOCK, min(block * BLOCK + BLOCK, labels)
+                    between[low:high] = after[low:high] = [None] * (high - low)
+                    held.remove(block)
+
+    def last_uses(self, int labels):
+        """For each block of labels, the last transition that has one of them."""
+        cdef Column last = Column()
+        cdef int position
+        pad(&last.items, labels // BLOCK + 1, 0)
+        for position in range(self.label.items.size):
+            last.items.data[self.label.items.data[position] // BLOCK] = position
+        return memoryview(last).tolist()
 
     def only_ends(self, int label):
         """Whether each step with the label is its state's only one, and leads to a state without any."""
@@ -172,50 +196,3 @@ cdef class Transitions:
                 if target < states and first[target] < first[target + 1]:
                     return False
         return True
-
-    def find_deadlocks(self, int states, int explored, initial, list supports, is_termination):
-        """The explored states without transitions that are reached by other than termination, nearest first; and
-        the labels on a shortest path to the first.
-
-        `supports` has each distribution's states. `is_termination` is asked only of labels that lead to such a state.
-        """
-        cdef Column queue = Column(), parents = Column(), origins = Column(), deadlocks = Column()
-        cdef int state, target, position, outcome
-        cdef Py_ssize_t head = 0
-        cdef int* first = self.first.items.data
-        pad(&parents.items, states, UNSEEN)
-        resize(&origins.items, states)
-        cdef int* parent = parents.items.data  # the transition by which each state was first reached
-        for state in initial:
-            parent[state] = START
-            push(&queue.items, state)
-        while head < queue.items.size:
-            state = queue.items.data[head]
-            head += 1
-            if head & 0xFFFF == 0:
-                poll()
-            if state >= explored:
-                continue
-            if first[state] == first[state + 1]:
-                push(&deadlocks.items, state)
-            for position in range(first[state], first[state + 1]):
-                target = self.target.items.data[position]
-                if target < 0:
-                    for outcome in supports[-1 - target]:
-                        if parent[outcome] == UNSEEN:
-                            parent[outcome], origins.items.data[outcome] = position, state
-                            push(&queue.items, outcome)
-                elif parent[target] == UNSEEN:
-                    if target < explored and first[target] == first[target + 1]:
-                        if is_termination(self.label.items.data[position]):
-                            continue
-                    parent[target], origins.items.data[target] = position, state
-                    push(&queue.items, target)
-        path = []
-        if deadlocks.items.size:
-            state = deadlocks.items.data[0]
-            while parent[state] != START:
-                path.append(self.label.items.data[parent[state]])
-                state = origins.items.data[state]
-        path.reverse()
-        return deadlocks, path

@@ -10,6 +10,12 @@ ERRORS = {
     "enumeration-limit": "`{variable}` has more than the limit of {limit:,} values to try, or no bound",
     "transition-limit": "in one state, the components can act together in more than the limit of {limit:,} ways",
     "state-limit": "the state space has more than the limit of {limit:,} {things}",
+    "bad-goal": "expected `deadlock`, `divergence` or an action, such as `error` or `put(3)`",
+    "unknown-goal": "the model has no action `{name}`",
+    "nothing-found": "nothing was found in {states}, but there are more to explore",
 }
 
-WARNINGS: dict[str, str] = {}
+WARNINGS = {
+    "unfindable": "no label can have `{name}`: it is hidden, communicated away, blocked, renamed or never used",
+    "no-graphviz": "the page has no graph, since {reason}",
+}
