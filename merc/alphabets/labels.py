@@ -1,12 +1,15 @@
-"""What `allow`, `block`, `hide`, `rename` and `comm` do to names. Alphabets and composition both go by this."""
+"""What `allow`, `block`, `hide`, `rename` and `comm` do to names. Alphabets and composition both go by this.
 
-from __future__ import annotations
+Data are left out, so a multi-action is a multiset of names, and an *alphabet* is a set of those. `||` multiplies
+alphabets, so one that grows past a limit becomes unknown, and only the names in it are still followed.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merc._core.alphabets.multisets import BLOCKED, HIDDEN, Multisets
+from merc._core.alphabets.multisets import BLOCKED, HIDDEN
+from merc._core.alphabets.names import ActionNames
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import Pool
 from merc.model.processes import Operator
@@ -20,28 +23,13 @@ class Summary(NamedTuple):
     names: frozenset[int]
 
 
-class Labels:
-    """Numbers action names, so that a multi-action is an interned multiset of them."""
+class Labels(ActionNames):
+    """`limit` is the size past which an alphabet is unknown."""
 
     def __init__(self, pool: Pool, actions: Iterable[int], limit: int = MAX_ALPHABET) -> None:
-        self.pool = pool
+        super().__init__(pool)
         self.limit = limit
-        self.multisets = Multisets()
-        self.names: list[str] = []
-        self._numbers: dict[str, int] = {}
         self._with_data = {pool.name(action) for action in actions if pool.sort(action) != ACTION}
-
-    def number(self, name: str) -> int:
-        if name not in self._numbers:
-            self._numbers[name] = len(self.names)
-            self.names.append(name)
-        return self._numbers[name]
-
-    def of_names(self, names: Iterable[str]) -> int:
-        return self.multisets.of([self.number(name) for name in names])
-
-    def of_actions(self, actions: Iterable[int]) -> int:
-        return self.multisets.of([self.number(self.pool.name(action)) for action in actions])
 
     def spelled(self, multiset: int) -> tuple[str, ...]:
         return tuple(sorted(self.names[number] for number in self.multisets.names(multiset)))
@@ -52,10 +40,10 @@ class Labels:
         return {self.number(name): self.number(result) if result else fate for (name,), result in operator.items}
 
     def allowed(self, operator: Operator) -> list[int]:
-        return list(dict.fromkeys(self.of_names(names) for names, _ in operator.items))
+        return list(dict.fromkeys([self.of_names(names) for names, _ in operator.items]))
 
     def summary(self, alphabet: set[int]) -> Summary:
-        return Summary(alphabet, frozenset(name for multiset in alphabet for name in self.multisets.names(multiset)))
+        return Summary(alphabet, self.names_in(alphabet))
 
     def either(self, parts: list[Summary]) -> Summary:
         alphabet = self.multisets.union([part.alphabet for part in parts], self.limit)

@@ -20,7 +20,7 @@ from merc.formats.lps_text import ProcessPrinter
 from merc.formats.sort_reader import Sorts
 from merc.formats.term_reader import Terms, action_label
 from merc.model.data import Data, Equation
-from merc.model.linear import Linear, Step
+from merc.model.linear import Linear, Start, Step
 from merc.model.logic import root_symbol
 
 
@@ -64,7 +64,7 @@ class DataReader:
         # Equations on constructors and comparisons decide which constructors are free, so the checker sees those.
         mappings, declarations = set(data.mappings), data.extended()
         declarations.equations = [e for e in data.equations if root_symbol(pool, e.left) not in mappings]
-        idle = self.linear(global_variables, Step((), (), (), {}), [], [])._replace(data=declarations)
+        idle = self.linear(global_variables, Start({}), [], [])._replace(data=declarations)
         checked = check_specification(Source(self.text(idle), self.source.name), "process")
         if errors := checked.errors:
             raise Unreadable(errors[0].message)

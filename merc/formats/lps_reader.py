@@ -18,7 +18,7 @@ from merc.formats.copying import Copy
 from merc.formats.data_reader import DataReader, with_definitions
 from merc.formats.lps_symbols import MARKER, Unreadable
 from merc.model import forms
-from merc.model.linear import Linear, Step
+from merc.model.linear import Linear, Start, Step
 from merc.model.processes import Definition, Processes
 from merc.support.guard import guarded
 from merc.support.limits import MAX_TEXT
@@ -102,7 +102,7 @@ class _ProcessReader:
         if not {variable for variable, _ in self._assignments.values()}.issubset(parameters):
             raise Unreadable("a summand assigns to a variable that is no parameter")
         values = terms.values(stream.items(listed), tuple(map(terms.pool.sort, parameters)))
-        start = self._drawing(Step((), (), (), dict(zip(parameters, values))), distribution)
+        start = self._drawing(Start(dict(zip(parameters, values))), distribution)
         return self.reader.linear(global_variables, start, steps, deadlocks)
 
     def _step(self) -> Step:

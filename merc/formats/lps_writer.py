@@ -6,7 +6,7 @@ from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import TRUE
 from merc.formats.exporting import Export
 from merc.formats.lps_symbols import MARKER
-from merc.model.linear import Linear, Step
+from merc.model.linear import Deadlock, Linear, Step
 
 
 def lps_bytes(linear: Linear) -> bytes:
@@ -40,7 +40,7 @@ class _ProcessWriter:
                 export.time(step.time),
                 translator.pairs("DataVarIdInit", updated, step.updates),
             )
-        deadlocks = linear.deadlocks if linear.is_timed else [*linear.deadlocks, Step((), (), (), {})]
+        deadlocks = linear.deadlocks if linear.is_timed else [*linear.deadlocks, Deadlock()]
         writer.put_count(len(deadlocks))
         for step in deadlocks:
             writer.put(translator.terms(step.variables), self._condition(step), export.time(step.time))

@@ -1,4 +1,7 @@
-"""What can be told about processes from their equations, and the entering of calls."""
+"""What can be told about processes from their equations alone, and the entering of calls.
+
+Whether a process can terminate, and whether it leads to some operator, are least fixed points over the call graph.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,10 @@ class Calls:
         self.globals = {own: g for g, own in renamed.items()}
         self.initial = pool.substitute(model.initial, renamed)
         self.bodies = {symbol: definition.body for symbol, definition in model.definitions.items()}
-        for symbol, (parameters, body) in model.definitions.items() if renamed else ():
-            self.bodies[symbol] = pool.substitute(body, {g: own for g, own in renamed.items() if g not in parameters})
+        if renamed:
+            for symbol, (parameters, body) in model.definitions.items():
+                visible = {g: own for g, own in renamed.items() if g not in parameters}
+                self.bodies[symbol] = pool.substitute(body, visible)
         self._kept: dict[int, tuple[frozenset[int], Environment]] = {}
         self._assigned: dict[int, list[int]] = {}
         self._terminates: dict[int, bool] = {}
@@ -105,7 +110,8 @@ class Calls:
                     break
         elif tag == forms.CHOICE or tag == forms.CONDITION:
             known = False
-            for operand in pool.arguments(term)[tag == forms.CONDITION :]:
+            alternatives = pool.arguments(term)[1:] if tag == forms.CONDITION else pool.arguments(term)
+            for operand in alternatives:
                 if known := self._can_end(operand, terminating):
                     break
         else:

@@ -1,18 +1,21 @@
-"""Makes a sequential component: its control graph, with parameters of its own and its constants filled in."""
+"""Turns a control graph into the steps of one component.
 
-from __future__ import annotations
+Copies of one process share their graph, whose variables are those of the source. Each copy gets variables of its own,
+has the parameters that stay constant in it filled in, and gets one more parameter for its control point.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from merc._core.linear.liveness import Edge
+from merc._core.linear.steps import Start, Step, distinct
 from merc._core.sorts.lattice import POS
-from merc.linear.context import distinct
-from merc.linear.control import Edge, Graph, Point, Unfolding, reachable_frames
+from merc.linear.context import Context
+from merc.linear.control import Graph, Point, Unfolding, reachable_frames
+from merc.linear.first_steps import FirstSteps
 from merc.linear.frames import Push
-from merc.linear.moves import Moves
-from merc.linear.reduction import constant_parameters
-from merc.model.linear import Step
+from merc.linear.reduction import constants_among
 from merc.support.graphs import reachable
 
 if TYPE_CHECKING:
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 class Component(NamedTuple):
     name: str
-    start: Step
+    start: Start
     steps: list[Step]
     deadlocks: list[Step]  # one for each way in which time can pass, actions included
     ends: list[Step]  # from successful termination to a deadlock
@@ -29,96 +32,114 @@ class Component(NamedTuple):
 
 
 class Components:
-    """Copies of one process share their graph."""
+    """Builds each graph once."""
 
-    def __init__(self, frames: Moves, global_names: dict[int, int]) -> None:
+    def __init__(self, frames: FirstSteps, global_names: dict[int, int]) -> None:
         self.frames = frames
-        self.context = frames.context
-        self.pool = frames.pool
         self.global_names = global_names
         self._unfolding = Unfolding(frames)
         self._graphs: dict[Point, tuple[Graph, StackEncoding | None]] = {}
 
     def build(self, pushes: Sequence[Push], name: str, suffix: str) -> Component:
         """`suffix` goes after the names of its variables."""
-        start, point = self._unfolding.push(Step((), (), (), {}), (), pushes)
+        start, point = self._unfolding.push(Start({}), (), pushes)
         key = tuple([frame for frame, _ in pushes])
         if key not in self._graphs:
             self._graphs[key] = self._graph(pushes, point)
         graph, stack = self._graphs[key]
-        return self._instance(graph, stack.start(pushes) if stack else start, name, suffix)
+        if stack:
+            start = stack.start(pushes)
+        return _Copy(self.frames.context, graph, start, suffix, self.global_names).component(name)
 
-    def _graph(self, pushes: Sequence[Push], point: Point) -> tuple[Graph, StackEncoding | None]:
+    def _graph(self, pushes: Sequence[Push], point: Point) -> "tuple[Graph, StackEncoding | None]":
         used, is_unbounded = reachable_frames(self.frames, pushes)
-        self.frames.moves(self.frames.deadlock)
-        if graph := None if is_unbounded else self._unfolding.graph(point, len(used)):
+        self.frames.of(self.frames.deadlock)
+        if not is_unbounded and (graph := self._unfolding.graph(point, len(used))):
             return graph, None
-        from merc.linear.stack import StackEncoding
+        from merc.linear.stack import StackEncoding  # few models need it
 
         stack = StackEncoding(self.frames, used)
         return stack.graph(point[0].can_terminate), stack
 
-    def _instance(self, graph: Graph, start: Step, name: str, suffix: str) -> Component:
-        context, pool = self.context, self.pool
-        first = dict(
-            zip(graph.needed_first, context.simplifier.simplify_all([start.updates[p] for p in graph.needed_first]))
-        )
-        mapping = constant_parameters(context, graph.parameters, first, [edge.step for edge in graph.edges])
-        varying = [parameter for parameter in graph.parameters if parameter not in mapping]
-        bound = {v: None for edge in (*graph.edges, *graph.deadlocks) for v in (*edge.step.variables, *edge.step.draws)}
-        for variable in (*varying, *bound, *(draw for draw in start.draws if draw not in bound)):
-            mapping[variable] = pool.variable(
-                context.fresh(pool.name(variable).partition("@")[0] + suffix), pool.sort(variable)
-            )
-        mapping.update(self.global_names)
-        # A dead parameter holds its first value, or any fixed one, so that it makes no states differ.
+
+class _Copy:
+    """One component that has the graph."""
+
+    def __init__(self, context: Context, graph: Graph, start: Start, suffix: str, global_names: dict[int, int]) -> None:
+        pool = context.pool
+        self.context = context
+        self.graph = graph
+        self.start = start
+        self.suffix = suffix
+        first_values = context.simplifier.simplify_all([start.updates[p] for p in graph.needed_first])
+        first = dict(zip(graph.needed_first, first_values))
+        # What each variable of the graph is here: a constant, or a variable with a name of its own.
+        self.mapping = constants_among(context, graph.parameters, first, [edge.step for edge in graph.edges])
+        varying = [parameter for parameter in graph.parameters if parameter not in self.mapping]
+        for variable in dict.fromkeys((*varying, *graph.bound, *start.draws)):
+            self.mapping[variable] = self._variable(pool.name(variable).partition("@")[0], pool.sort(variable))
+        self.mapping.update(global_names)
         start.updates = {p: first[p] if p in first else context.default(pool.sort(p)) for p in varying}
-        idle = {
+        # A dead parameter holds its first value, or any fixed one, so that it makes no states differ.
+        self.when_dead = {
             p: value if pool.is_closed(value) else context.default(pool.sort(p)) for p, value in start.updates.items()
         }
-        bit = context.new_bit()
-        recorder = context.witnesses.new_component() if context.witnesses else None
+        self.bit = context.new_bit()
+        self.recorder = context.witnesses.new_component() if context.witnesses else None
 
-        def instances(edges: list[Edge], resets: Sequence[list[int]] = ()) -> list[Edge]:
-            found = []
-            for number, (source, target, template) in enumerate(edges):
-                step = template
-                if template.updates or (resets and resets[number]):
-                    step = template.copy()
-                    step.updates = {p: value for p, value in template.updates.items() if p in idle}
-                    step.updates |= {p: idle[p] for p in (resets[number] if resets else ()) if p in idle}
-                if recorder:
-                    step = recorder.recording(step)
-                if simplified := context.simplified(step, mapping):
-                    simplified.mask = bit
-                    found.append(Edge(source, target, simplified))
-            return found
+    def _variable(self, wanted: str, sort: int) -> int:
+        return self.context.pool.variable(self.context.fresh(wanted + self.suffix), sort)
 
-        parts = [
-            instances(graph.edges, graph.resets),
-            instances(graph.deadlocks if self.frames.timed else []),
-            instances(graph.ends),
-        ]
-        points = dict.fromkeys(range(graph.size))
-        if len(parts[0]) < len(graph.edges):
-            successors = defaultdict(list)
-            for source, target, _ in (*parts[0], *parts[2]):
-                successors[source].append(target)
-            points = reachable([0], successors)
-            parts = [[edge for edge in part if edge.source in points] for part in parts]
-        if recorder:
-            start = recorder.starting(start)
-        start = context.simplified(start, mapping) or start
-        start.mask, start.origin = bit, context.model.initial
-        guards = []
-        if len(points) > 1:
-            control = pool.variable(context.fresh(f"s{suffix}"), POS)
-            values = [pool.number(point + 1, POS) for point in range(graph.size)]
-            guards = [context.equal(control, value) for value in values]
-            start.updates = {control: values[0]} | start.updates
-            for source, target, step in (edge for part in parts for edge in part):
-                step.conjuncts = (guards[source], *step.conjuncts)
-                if target != source:
-                    step.updates = {control: values[target]} | step.updates
-        steps, deadlocks, ends = (distinct([edge.step for edge in part]) for part in parts)
-        return Component(name, start, steps, deadlocks, ends, [guards[point] for point in points] if guards else [])
+    def component(self, name: str) -> Component:
+        context, graph = self.context, self.graph
+        edges, deadlocks, ends = self._own(graph.edges), self._own(graph.deadlocks), self._own(graph.ends)
+        points: Collection[int] = range(graph.size)
+        if len(edges) < len(graph.edges):
+            points = _reachable_points(edges + ends)
+        start = self.recorder.starting(self.start) if self.recorder else self.start
+        start = context.simplified(start, self.mapping) or start
+        start.mask, start.origin = self.bit, context.model.initial
+        parts = [[edge for edge in part if edge.source in points] for part in (edges, deadlocks, ends)]
+        guards = self._add_control(start, points, parts) if len(points) > 1 else []
+        steps, deadlock_steps, end_steps = [distinct([edge.step for edge in part]) for part in parts]
+        return Component(name, start, steps, deadlock_steps, end_steps, guards)
+
+    def _own(self, edges: list[Edge]) -> list[Edge]:
+        """The edges with this copy's variables, but for those that its constants rule out."""
+        when_dead = self.when_dead
+        found = []
+        for edge in edges:
+            step = edge.step
+            if step.updates or edge.dying:
+                step = step.copy()
+                step.updates = {p: value for p, value in step.updates.items() if p in when_dead}
+                for parameter in edge.dying:
+                    if parameter in when_dead:
+                        step.updates[parameter] = when_dead[parameter]
+            if self.recorder:
+                step = self.recorder.recording(step)
+            if simplified := self.context.simplified(step, self.mapping):
+                simplified.mask = self.bit
+                found.append(Edge(edge.source, edge.target, simplified))
+        return found
+
+    def _add_control(self, start: Start, points: Collection[int], parts: list[list[Edge]]) -> list[int]:
+        """Make the steps test and set the control point. Gives the test for each point."""
+        control = self._variable("s", POS)
+        values = {point: self.context.pool.number(point + 1, POS) for point in points}
+        guards = {point: self.context.equal(control, value) for point, value in values.items()}
+        start.updates = {control: values[0]} | start.updates
+        for part in parts:
+            for edge in part:
+                step = edge.step
+                step.conjuncts = (guards[edge.source], *step.conjuncts)
+                if edge.target != edge.source:
+                    step.updates = {control: values[edge.target]} | step.updates
+        return list(guards.values())
+
+
+def _reachable_points(edges: list[Edge]) -> Collection[int]:
+    successors = defaultdict(list)
+    for edge in edges:
+        successors[edge.source].append(edge.target)
+    return reachable([0], successors)

@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from merc._core.alphabets.multisets import BLOCKED, HIDDEN
-from merc.linear.clustering import cluster
-from merc.linear.communication import Communication, TooManyLinks
+from merc._core.linear.clustering import cluster
+from merc._core.linear.communication import TooManyLinks, communicate
 from merc.linear.context import Context
 from merc.linear.demand import Demand
 from merc.model.linear import Step
@@ -21,6 +21,8 @@ from merc.model.processes import Operator
 
 GROWTH = 2  # a product this many times larger than its operands is redone with clustered steps
 SLACK = 64
+UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
+ATTEMPTS_PER_STEP = 16  # of the budget; a search may try this many more than it keeps
 _Group = tuple[int, list[Step]]  # a mask, and the steps that have it
 
 
@@ -46,7 +48,7 @@ class Composer:
 
         def product(steps: list[Step], budget: int) -> list[Step]:
             if operator.kind == "comm":
-                return Communication(self.context, operator, steps, demand, budget).linked()
+                return communicate(self.context, operator.items, steps, demand, budget)
             return self._allow([m for m in self.labels.allowed(operator) if demand[m]], steps, budget)
 
         limit = self.context.options.max_summands
@@ -60,7 +62,9 @@ class Composer:
             raise self.context.too_many_summands(term) from None
 
     def _budget(self, steps: list[Step]) -> int:
-        return GROWTH * len(steps) + SLACK if self.clusters else 50 * len(steps) + 10_000
+        if self.clusters:
+            return GROWTH * len(steps) + SLACK
+        return UNCLUSTERED_GROWTH * len(steps) + UNCLUSTERED_SLACK
 
     def _relabel(self, images: dict[int, int], steps: list[Step]) -> list[Step]:
         pool, labels = self.context.pool, self.labels
@@ -69,7 +73,7 @@ class Composer:
             fates = [images.get(labels.number(pool.name(action))) for action in step.actions]
             if BLOCKED in fates:
                 continue
-            if any(fate is not None for fate in fates):
+            if fates.count(None) < len(fates):
                 step = step.copy()
                 step.actions = tuple([
                     action if fate is None else self.context.action(labels.names[fate], pool.arguments(action))
@@ -90,8 +94,8 @@ class Composer:
         silent = by_names.pop(0, [])
         starting_with: dict[int, list[tuple[int, int, Step]]] = defaultdict(list)
         for names, alike in by_names.items():
-            offers = starting_with[multisets.names(names)[0]]
-            offers += [(number, names, step) for number, step in enumerate(alike, len(offers))]
+            parts = starting_with[multisets.names(names)[0]]
+            parts += [(number, names, step) for number, step in enumerate(alike, len(parts))]
         covers: list[list[Step]] = []
         attempts = 0
 
@@ -99,17 +103,18 @@ class Composer:
             """A part that has the least remaining name comes next; those for a repeated name come in order."""
             nonlocal attempts
             name = multisets.names(rest)[0]
-            for number, names, step in starting_with[name][first if name == previous else 0 :]:
+            candidates = starting_with[name][first:] if name == previous else starting_with[name]
+            for number, names, step in candidates:
                 if not step.mask & mask and multisets.includes(rest, names):
                     attempts += 1
-                    if len(covers) > budget or attempts > 16 * budget:
+                    if len(covers) > budget or attempts > ATTEMPTS_PER_STEP * budget:
                         raise TooManyLinks
                     if names == rest:
                         covers.append([*chosen, step])
                     else:
                         cover(multisets.subtract(rest, names), [*chosen, step], mask | step.mask, name, number + 1)
 
-        present = self.labels.summary(set(by_names)).names
+        present = self.labels.names_in(by_names)
         for multiset in allowed:
             if present.issuperset(multisets.names(multiset)):
                 cover(multiset, [], 0, -1, 0)

@@ -1,25 +1,24 @@
-"""The control graph of a sequential process: its points are the stacks of frames that it can have."""
+"""The control graph of a sequential process: its *points* are the stacks of frames that it can have.
 
-from __future__ import annotations
+The graph is searched from the first stack. Each first step of the top frame replaces that frame, and the values of
+the new frames' variables become updates. With `P = Q . Q; Q = a . b`, the points are [a . b, a . b], [b, a . b],
+[a . b], [b] and the empty stack. Where recursion lets the stack grow without bound, `stack.py` takes over.
+"""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from merc._core.terms.pool import NO_TERM, Pool
+from merc._core.linear.liveness import Edge, Liveness
+from merc._core.linear.steps import Deadlock, Step
+from merc._core.terms.pool import NO_TERM
+from merc.linear.first_steps import FirstSteps
 from merc.linear.frames import Frame, Push
-from merc.linear.moves import Moves
-from merc.model.linear import Step
 from merc.support.graphs import strong_components
 
 POINTS_PER_FRAME = 64  # past this, nested calls have made finite control exponential, and a stack is smaller
+SPARE_POINTS = 1000
 Point = tuple[Frame, ...]  # the top of the stack comes last
-
-
-class Edge(NamedTuple):
-    source: int
-    target: int
-    step: Step
+_Step = TypeVar("_Step", bound=Step)
 
 
 class Graph(NamedTuple):
@@ -29,12 +28,12 @@ class Graph(NamedTuple):
     edges: list[Edge]
     deadlocks: list[Edge]
     ends: list[Edge]
-    resets: list[list[int]]  # for each edge, the parameters that die on it
     parameters: dict[int, None]
     needed_first: list[int]  # the parameters that are live at point 0
+    bound: list[int]  # the variables of sums and distributions
 
 
-def reachable_frames(frames: Moves, start: Sequence[Push]) -> tuple[list[Frame], bool]:
+def reachable_frames(frames: FirstSteps, start: Sequence[Push]) -> tuple[list[Frame], bool]:
     """The frames that can come on top, and whether recursion can make the stack grow without bound."""
     found = list(dict.fromkeys(frame for frame, _ in start))
     seen = set(found)
@@ -42,7 +41,7 @@ def reachable_frames(frames: Moves, start: Sequence[Push]) -> tuple[list[Frame],
     growing = []
     for frame in found:
         successors = replaced_by[frame] = []
-        for _, pushes in frames.moves(frame):
+        for _, pushes in frames.of(frame):
             for pushed, _ in pushes:
                 if pushed not in seen:
                     seen.add(pushed)
@@ -57,7 +56,7 @@ def reachable_frames(frames: Moves, start: Sequence[Push]) -> tuple[list[Frame],
 class Unfolding:
     """A frame's variable is its own parameter, unless frames below have that variable too."""
 
-    def __init__(self, frames: Moves) -> None:
+    def __init__(self, frames: FirstSteps) -> None:
         self.frames = frames
         self.pool = frames.pool
         self._slots: dict[Point, dict[int, int]] = {}
@@ -72,10 +71,10 @@ class Unfolding:
             self._slots[point] = {v: pool.variable(f"{pool.name(v)}@{n}", pool.sort(v)) for v, n in counts.items() if n}
         return self._slots[point]
 
-    def push(self, step: Step, point: Point, pushes: Sequence[Push]) -> tuple[Step, Point]:
+    def push(self, step: _Step, point: Point, pushes: Sequence[Push]) -> tuple[_Step, Point]:
         """Give a step of the top frame the updates that replace that frame by `pushes`."""
         pool, frames = self.pool, self.frames
-        here = self.slots(point)
+        here = self.slots(point) if len(point) > 1 else {}
         step = step.copy()
         step.updates = {}
         if here:
@@ -101,7 +100,7 @@ class Unfolding:
         point = point[:-1] if not pushes or pushes[-1][0].can_terminate else ()
         for frame, values in reversed(pushes):
             point += (frame,)
-            there = self.slots(point)
+            there = self.slots(point) if len(point) > 1 else {}
             if top or there:
                 moved = self.pool.substitute_all([values.get(variable, variable) for variable in frame.variables], top)
                 updates.update(zip([there.get(variable, variable) for variable in frame.variables], moved))
@@ -111,82 +110,30 @@ class Unfolding:
 
     def graph(self, first: Point, frame_count: int) -> Graph | None:
         """None if there are too many points."""
+        to_deadlock: tuple[Push, ...] = ((self.frames.deadlock, {}),)
         points = [first]
         numbers = {first: 0}
         edges: list[Edge] = []
         deadlocks: list[Edge] = []
         ends: list[Edge] = []
         for source, point in enumerate(points):
-            if source > POINTS_PER_FRAME * frame_count + 1000:
+            if source > POINTS_PER_FRAME * frame_count + SPARE_POINTS:
                 return None
-            moves = self.frames.moves(point[-1]) if point else [(Step((), (), (), {}), ((self.frames.deadlock, {}),))]
-            for move, pushes in moves:
-                step, following = self.push(move, point, pushes)
+            first_steps = self.frames.of(point[-1]) if point else [(Step((), (), (), {}), to_deadlock)]
+            for first_step, pushes in first_steps:
+                step, following = self.push(first_step, point, pushes)
                 target = numbers.setdefault(following, len(points))
                 if target == len(points):
                     points.append(following)
                 (edges if point else ends).append(Edge(source, target, step))
-            for stall in point[-1].deadlocks if point else [Step((), (), (), {})] * self.frames.timed:
-                step = self.push(stall, point, ((self.frames.deadlock, {}),))[0]
-                deadlocks.append(Edge(source, source, step))
-        return _without_dead_parameters(self.pool, self.frames, len(points), edges, deadlocks, ends)
+            if self.frames.timed:
+                own = point[-1].deadlocks if point else [Deadlock()]
+                deadlocks += [Edge(source, source, self.push(deadlock, point, to_deadlock)[0]) for deadlock in own]
+        liveness = Liveness(self.pool, len(points), edges, deadlocks, self.frames.calls.globals)
+        parameters = dict.fromkeys(liveness.ever_live())
+        bound = bound_variables(edges + deadlocks)
+        return Graph(len(points), edges, deadlocks, ends, parameters, liveness.live_at(0), bound)
 
 
-def _without_dead_parameters(
-    pool: Pool, frames: Moves, size: int, edges: list[Edge], deadlocks: list[Edge], ends: list[Edge]
-) -> Graph:
-    """A parameter is live at a point if its value there can be seen later. Sets of them are bit masks."""
-    bits: dict[int, int] = {}
-    masks: dict[int, int] = {}
-
-    def mask_of(term: int) -> int:
-        if term not in masks:
-            mask = 0
-            for variable in pool.free(term):
-                if variable not in frames.calls.globals and not pool.name(variable).rstrip("'").endswith(
-                    ("@sum", "@new")
-                ):
-                    mask |= bits.setdefault(variable, 1 << len(bits))
-            masks[term] = mask
-        return masks[term]
-
-    live = [0] * size
-    incoming = defaultdict(list)
-    for source, _, step in (*edges, *deadlocks):
-        for term in step.observed():
-            live[source] |= mask_of(term)
-    if not bits:
-        for edge in edges:
-            edge.step.updates = {}
-        return Graph(size, edges, deadlocks, ends, [[]] * len(edges), {}, [])
-    for source, target, step in edges:
-        flows = [(mask_of(parameter), mask_of(value)) for parameter, value in step.updates.items()]
-        incoming[target].append((source, ~sum([bit for bit, _ in flows]), [flow for flow in flows if flow[1]]))
-    pending = dict.fromkeys(range(size))
-    while pending:
-        target = pending.popitem()[0]
-        for source, kept, flows in incoming[target]:
-            needed = live[target] & kept
-            for bit, reads in flows:
-                if live[target] & bit:
-                    needed |= reads
-            if needed & ~live[source]:
-                live[source] |= needed
-                pending[source] = None
-    by_position = list(bits)
-
-    def members(mask: int) -> list[int]:
-        found = []
-        while mask:
-            found.append(by_position[(mask & -mask).bit_length() - 1])
-            mask &= mask - 1
-        return found
-
-    resets = []
-    for source, target, step in edges:
-        step.updates = {parameter: value for parameter, value in step.updates.items() if bits[parameter] & live[target]}
-        resets.append(members(live[source] & ~live[target]))
-    ever = 0
-    for mask in live:
-        ever |= mask
-    return Graph(size, edges, deadlocks, ends, resets, dict.fromkeys(members(ever)), members(live[0]))
+def bound_variables(edges: list[Edge]) -> list[int]:
+    return list({variable: None for edge in edges for variable in edge.step.variables + edge.step.draws})

@@ -1,4 +1,8 @@
-"""What the operators around a process still let through, so that nothing else is built."""
+"""What the operators around a process still let through, so that nothing else is built.
+
+This is alphabet reduction, done on request. Under `allow({c}, comm({a|b -> c}, ...))`, a step that does `d` is dropped
+before it is joined to anything. Each operator asks the one around it about the names that it would make.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,8 @@
-"""What is left of a sequential process after a step: a stack of *frames*.
+"""What is left of a sequential process after a step, its continuation, as a stack of *frames*.
 
-A frame is a process expression; its free variables get their values when it is pushed.
+A frame is a process expression; its free variables get their values when it is pushed. After `a` in
+`a . P(x + 1) . Q`, the stack has the body of P, with `x + 1` for its parameter, on top of Q. Terms are shared, so equal
+continuations in different places are one frame, and give one state.
 """
 
 from __future__ import annotations
@@ -14,20 +16,20 @@ from merc.model.linear import Route, Step
 
 MAX_WRAPPED = 32  # operators around one frame
 Push = tuple["Frame", Environment]
-Move = tuple[Step, tuple[Push, ...]]  # the top of the stack comes first
+FirstStep = tuple[Step, tuple[Push, ...]]  # the top of the stack comes first
 Case = tuple[tuple[int, ...], tuple[Push, ...]]  # frames, with the conjuncts under which they are pushed
 
 
 class Frame:
     """`draws` are further variables of the frame, which a `dist` gives values when the frame comes on top."""
 
-    __slots__ = ("can_terminate", "deadlocks", "density", "draw_routes", "draws", "moves", "term", "variables")
+    __slots__ = ("can_terminate", "deadlocks", "density", "draw_routes", "draws", "first_steps", "term", "variables")
 
     def __init__(self, term: int, variables: dict[int, None], can_terminate: bool) -> None:
         self.term = term
         self.variables = variables
         self.can_terminate = can_terminate
-        self.moves: list[Move] | None = None
+        self.first_steps: list[FirstStep] | None = None
         self.deadlocks: list[Step] = []
         self.draws: tuple[int, ...] = ()
         self.density = NO_TERM
@@ -185,7 +187,7 @@ class Frames:
             condition = simplifier.simplify(pool.substitute(operands[0], environment))
             branches = (*operands[1:], self.deadlock.term)
             if condition in (TRUE, FALSE):
-                return self._cases(branches[condition == FALSE], environment, most)
+                return self._cases(branches[0] if condition == TRUE else branches[1], environment, most)
             then = self._cases(branches[0], environment, most - 1)
             otherwise = self._cases(branches[1], environment, most - len(then))
             if len(then) == len(otherwise) == 1 and (joint := self._either(condition, then[0][1], otherwise[0][1])):

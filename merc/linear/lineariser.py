@@ -1,32 +1,43 @@
-"""The stages of linearisation, in order."""
+"""The stages of linearisation, in order.
+
+1. `network.py` finds the components, and `components.py` gives each its steps.
+2. `composition.py` applies the operators, and `timing.py` makes the components wait for each other.
+3. `reduction.py` removes what cannot matter.
+4. For an LPS, the unions are written out and like steps are clustered. An explorer needs neither.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
+from merc._core.linear.clustering import cluster
 from merc.diagnostics.source import Span
 from merc.linear.calls import Calls
-from merc.linear.clustering import cluster
 from merc.linear.components import Component, Components
 from merc.linear.composition import Composer
 from merc.linear.context import Context, Options
-from merc.linear.moves import Moves
+from merc.linear.first_steps import FirstSteps
 from merc.linear.network import Structure, without_inert_operators
 from merc.linear.reduction import reduce
 from merc.linear.termination import could_be_mistaken, declared_termination, new_termination
 from merc.model import forms
-from merc.model.linear import Linear, Recipe, Step
+from merc.model.linear import Linear, Recipe, Start, Step
 from merc.model.network import Operated, Tree
 from merc.model.processes import Processes
+from merc.support.limits import MAX_ALPHABET
+from merc.syntax.names import numbered
 
 if TYPE_CHECKING:
     from merc.linear.witnesses import Witnesses
 
 # How many summands with the same actions become one. Fewer are easier to read apart, and so is a generated table.
 CLUSTERED = range(7, 257)
+# Whether an operator does nothing is only worth finding out if that is faster than applying it.
+SMALL_ALPHABET = 64
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
 
@@ -64,10 +75,6 @@ class Lineariser:
         self._calls = calls
 
     @property
-    def tree(self) -> Tree:
-        return self._parts[0]
-
-    @property
     def components(self) -> list[Component]:
         return self._parts[1]
 
@@ -75,19 +82,35 @@ class Lineariser:
     def _parts(self) -> tuple[Tree, list[Component]]:
         context = self.context
         structure = Structure(context, self._calls)
-        frames = Moves(context, self._calls, self.is_timed)
+        frames = FirstSteps(context, self._calls, self.is_timed)
         builder = Components(frames, self._global_names)
         tree, components = structure.tree, []
         for leaf, name in zip(structure.leaves, _distinct_names([leaf.name for leaf in structure.leaves])):
             suffix = f"_{name}" if len(structure.leaves) > 1 else ""
             components.append(builder.build(frames.pushes(leaf.term, leaf.environment), name, suffix))
-        for component in components if self.recipe.terminate else ():
-            _recognise_termination(context, component, self.terminate)
-        if context.options.drop_inert_operators and not isinstance(tree, int):
-            labels = context.labels
-            summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in components]
-            tree = without_inert_operators(tree, labels, summaries)[0]
+        if self.recipe.terminate:
+            for component in components:
+                _recognise_termination(context, component, self.terminate)
         return tree, components
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The network, for storing: without any operator that is known to do nothing."""
+        return self._simplified_tree(MAX_ALPHABET)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        """The network, for composing."""
+        return self._simplified_tree(SMALL_ALPHABET)
+
+    def _simplified_tree(self, limit: int) -> Tree:
+        tree, components = self._parts
+        if isinstance(tree, int) or not self.context.options.drop_inert_operators:
+            return tree
+        labels = self.context.labels
+        labels.limit = limit
+        summaries = [labels.summary({labels.of_actions(step.actions) for step in c.steps}) for c in components]
+        return without_inert_operators(tree, labels, summaries)[0]
 
     def first_use(self, feature: str) -> Span | None:
         model = self.context.model
@@ -104,7 +127,7 @@ class Lineariser:
 
             steps, deadlocks = constrain(context, self.components, composer.unions(steps, self._place()) + ends)
             start, (steps, deadlocks) = reduce(context, start, steps, deadlocks)
-        elif isinstance(self.tree, int):
+        elif isinstance(self._tree, int):
             steps = composer.unions(steps, self._place()) + ends
         else:
             start, (steps, ends) = reduce(context, start, steps, ends)
@@ -118,7 +141,7 @@ class Lineariser:
             return self.linear()
         composer = Composer(self.context, clusters=False)
         start, steps, ends = self._composed(composer)
-        if not isinstance(self.tree, int):
+        if not isinstance(self._tree, int):
             start, (steps, ends) = reduce(self.context, start, steps, ends)
         steps = composer.for_exploring(steps, self._place()) + ends
         return self._linear(start, steps, [], self.name)._replace(has_unions=True)
@@ -132,11 +155,11 @@ class Lineariser:
             for number, ((start, steps), name) in enumerate(zip(parts, names))
         ]
 
-    def _composed(self, composer: Composer) -> tuple[Step, list[Step], list[Step]]:
+    def _composed(self, composer: Composer) -> tuple[Start, list[Step], list[Step]]:
         start = self.context.joined([component.start for component in self.components])
         steps = self.components[0].steps
-        if not isinstance(self.tree, int):
-            steps = composer.steps(self.tree, [component.steps for component in self.components])
+        if not isinstance(self._tree, int):
+            steps = composer.steps(self._tree, [component.steps for component in self.components])
         return start, steps, self._terminations(self.components)
 
     def _terminations(self, components: list[Component]) -> list[Step]:
@@ -146,12 +169,12 @@ class Lineariser:
         return steps
 
     def _place(self) -> int:
-        tree: Tree = self.tree
+        tree: Tree = self._tree
         while isinstance(tree, Operated):
             tree = tree.operand
         return self.context.model.initial if isinstance(tree, int) else tree.term
 
-    def _linear(self, start: Step, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
+    def _linear(self, start: Start, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
         context, model = self.context, self.context.model
         return Linear(
             context.data,
@@ -178,12 +201,10 @@ def _recognise_termination(context: Context, component: Component, name: str) ->
 
 def _distinct_names(names: list[str]) -> list[str]:
     """Copies of one process are numbered."""
-    totals: dict[str, int] = {}
-    for name in names:
-        totals[name] = totals.get(name, 0) + 1
-    seen = dict.fromkeys(totals, 0)
+    totals = Counter(names)
+    seen: Counter[str] = Counter()
     distinct = []
     for name in names:
         seen[name] += 1
-        distinct.append(name if totals[name] == 1 else f"{name}{'_' * name[-1].isdigit()}{seen[name]}")
+        distinct.append(name if totals[name] == 1 else numbered(name, seen[name]))
     return distinct

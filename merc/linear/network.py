@@ -1,6 +1,7 @@
-"""The parallel structure of a specification: sequential components under `||` and the operators."""
+"""The parallel structure of a specification: sequential components under `||` and the operators.
 
-from __future__ import annotations
+Calls are unfolded from `init` for as long as they lead to a `||`. What is left at the leaves are the components.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -102,7 +103,8 @@ class Structure:
                 model = self.context.model
                 truth = self.context.machine.value(condition, lambda: (model.source, model.locate(term)))
         if truth in (TRUE, FALSE) or tag == forms.CHOICE:
-            for branch in operands if truth is None else operands[1:2] if truth == TRUE else operands[2:]:
+            branches = {None: operands, TRUE: operands[1:2], FALSE: operands[2:]}[truth]
+            for branch in branches:
                 yield from self._branches(branch, environment)
         else:
             yield term

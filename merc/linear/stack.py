@@ -1,20 +1,27 @@
-"""Control that is not finite: the stack of frames becomes data, of a generated structured sort."""
+"""Control that is not finite: the stack of frames becomes data, of a generated structured sort.
 
-from __future__ import annotations
+`P = a . P . b + c` can owe any number of `b`s, so it has no finite control graph. Its one parameter is then a stack,
+with a constructor for each frame, whose fields are the frame's variables and the stack below.
+"""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
+from merc._core.linear.liveness import Edge
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import NO_TERM
-from merc.linear.control import Edge, Graph
+from merc.linear.control import Graph, bound_variables
+from merc.linear.first_steps import FirstSteps
 from merc.linear.frames import Frame, Push
-from merc.linear.moves import Moves
-from merc.model.data import FREE_CONSTRUCTOR, Variant, fresh_name
-from merc.model.linear import Step
+from merc.model.data import FREE_CONSTRUCTOR, Variant
+from merc.model.linear import Deadlock, Start, Step
+from merc.syntax.names import fresh_name
+
+_Step = TypeVar("_Step", bound=Step)
 
 
 class StackEncoding:
-    def __init__(self, frames: Moves, used: Sequence[Frame]) -> None:
+    def __init__(self, frames: FirstSteps, used: Sequence[Frame]) -> None:
         self.frames = frames
         self.context = context = frames.context
         self.pool = pool = context.pool
@@ -37,18 +44,20 @@ class StackEncoding:
             self.variants[frame] = Variant(constructor, (*projections, self.below), recogniser)
         data.structs[sort] = [self.empty, *self.variants.values()]
 
-    def start(self, pushes: Sequence[Push]) -> Step:
-        return self._pushed(Step((), (), (), {}), pushes, {}, self.empty.constructor)
+    def start(self, pushes: Sequence[Push]) -> Start:
+        return self._pushed(Start({}), pushes, {}, self.empty.constructor)
 
     def graph(self, can_terminate: bool) -> Graph:
         pool, stack = self.pool, self.parameter
         rest = pool.apply(self.below, [stack])
         drawing = [frame for frame in self.variants if frame.draws]
-        steps, stalls = [], [Step((), (self._is(self.empty, stack),), (), {})]
+        has_ended = self._is(self.empty, stack)
+        steps: list[Step] = []
+        deadlocks: list[Step] = [Deadlock((), (has_ended,))] if self.frames.timed else []
         for frame, variant in self.variants.items():
             fields = self._fields(frame, stack)
-            for move, pushes in self.frames.moves(frame):
-                step = self._reading(move, variant, fields)
+            for first, pushes in self.frames.of(frame):
+                step = self._reading(first, variant, fields)
                 if pushes:
                     steps.append(self._pushed(step, pushes, fields, rest))
                     continue
@@ -61,12 +70,11 @@ class StackEncoding:
                     )
                 step.conjuncts += tuple([pool.call("!", BOOL, self._is(self.variants[f], rest)) for f in drawing])
                 steps.append(self._pushed(step, (), fields, rest))
-            stalls += [self._reading(stall, variant, fields) for stall in frame.deadlocks]
-        end = self._pushed(stalls[0].copy(), [(self.frames.deadlock, {})], {}, stack)
-        edges, deadlocks, ends = (
-            [Edge(0, 0, step) for step in part] for part in (steps, stalls, [end] * can_terminate)
-        )
-        return Graph(1, edges, deadlocks, ends, [[]] * len(edges), {stack: None}, [stack])
+            deadlocks += [self._reading(deadlock, variant, fields) for deadlock in frame.deadlocks]
+        end = self._pushed(Step((), (has_ended,), (), {}), [(self.frames.deadlock, {})], {}, stack)
+        edges, waits = [Edge(0, 0, step) for step in steps], [Edge(0, 0, deadlock) for deadlock in deadlocks]
+        ends = [Edge(0, 0, end)] if can_terminate else []
+        return Graph(1, edges, waits, ends, {stack: None}, [stack], bound_variables(edges + waits))
 
     def _is(self, variant: Variant, stack: int) -> int:
         return self.pool.apply(variant.recogniser, [stack])
@@ -78,15 +86,15 @@ class StackEncoding:
             for v, projection in zip(variables, self.variants[frame].projections)
         }
 
-    def _reading(self, move: Step, variant: Variant, fields: dict[int, int]) -> Step:
+    def _reading(self, first: Step, variant: Variant, fields: dict[int, int]) -> Step:
         pool = self.pool
-        step = move.copy()
-        step.conjuncts = (self._is(variant, self.parameter), *pool.substitute_all(move.conjuncts, fields))
-        step.actions = pool.substitute_all(move.actions, fields)
-        step.time = NO_TERM if move.time == NO_TERM else pool.substitute(move.time, fields)
+        step = first.copy()
+        step.conjuncts = (self._is(variant, self.parameter), *pool.substitute_all(first.conjuncts, fields))
+        step.actions = pool.substitute_all(first.actions, fields)
+        step.time = NO_TERM if first.time == NO_TERM else pool.substitute(first.time, fields)
         return step
 
-    def _pushed(self, step: Step, pushes: Sequence[Push], fields: dict[int, int], stack: int) -> Step:
+    def _pushed(self, step: _Step, pushes: Sequence[Push], fields: dict[int, int], stack: int) -> _Step:
         pool = self.pool
         if pushes and not pushes[-1][0].can_terminate:
             stack = self.empty.constructor

@@ -14,13 +14,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from merc._core.linear.dataflow import flowing_into
 from merc._core.sorts.lattice import NAT
 from merc.linear.context import Context
-from merc.linear.reduction import flowing_into
 from merc.model import forms
-from merc.model.linear import Route, Step
+from merc.model.linear import Route, Start, Step
+
+_Step = TypeVar("_Step", bound=Step)
 
 
 class Record(NamedTuple):
@@ -44,7 +46,7 @@ class Recorder:
         self._parameters = parameters
         parameters.add(self.move)
 
-    def recording(self, step: Step) -> Step:
+    def recording(self, step: _Step) -> _Step:
         """The step, which now also sets the witnesses."""
         pool = self.pool
         draw_routes = tuple([route for route in step.routes if pool.tag(route[-1][0]) == forms.DIST])
@@ -59,7 +61,7 @@ class Recorder:
         self.records.append(Record(route, draw_routes, witnesses))
         return recording
 
-    def starting(self, start: Step) -> Step:
+    def starting(self, start: Start) -> Start:
         """The start, with a first value for every witness. It comes after all the steps."""
         start = self.recording(start)
         for witness in self._own:
@@ -95,7 +97,7 @@ class Witnesses:
 
     def spare(self, unseen: set[int], steps: list[Step]) -> set[int]:
         """Of the parameters that no action or condition depends on, those that no witness needs either."""
-        self.parameters |= unseen & flowing_into(self.context, self.parameters, steps).keys()
+        self.parameters |= unseen & flowing_into(self.context.pool, self.parameters, steps)
         return unseen - self.parameters
 
     def with_few_choices(self, step: Step) -> Step:

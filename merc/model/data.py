@@ -10,7 +10,7 @@ from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST,
 from merc._core.sorts.lowering import PackedEquation
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, VARIABLE, Pool
 from merc.diagnostics.source import Span
-from merc.syntax.names import fresh_name as fresh_name
+from merc.syntax.names import fresh_name
 
 FREE_CONSTRUCTOR = CONSTRUCTOR | VALUE
 _EMPTY = {LIST: "[]", FSET: "{}", FBAG: "{:}"}
@@ -78,7 +78,7 @@ class Data:
         copy.structs = dict(self.structs)
         copy.constructors = self.constructors
         copy.mappings = list(self.mappings)
-        copy.equations = self.equations
+        copy.equations = list(self.equations)
         copy.functions = dict(self.functions)
         return copy
 

@@ -1,15 +1,19 @@
-"""A linear process, as terms."""
+"""A linear process, as terms: what the lineariser makes, and what exploring, printing and storing start from.
 
-from __future__ import annotations
+Its summands are `Step`s and `Deadlock`s, which `_core/linear/steps.pxd` describes.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from merc._core.terms.pool import NO_TERM, Pool
+from merc._core.linear.steps import Deadlock, Start, Step
+from merc._core.terms.pool import Pool
 from merc.diagnostics.source import Source, Span
 from merc.model.data import Data
 from merc.model.processes import Processes
 from merc.support.limits import MAX_SUMMANDS
+
+__all__ = ["TERMINATE", "Deadlock", "Linear", "Options", "Recipe", "Route", "Start", "Step", "Turn"]
 
 TERMINATE = "Terminate"
 
@@ -17,74 +21,6 @@ TERMINATE = "Terminate"
 Turn = tuple[int, int | tuple[int, ...]]
 # The way through the source from where a component waits to an action, or to a `dist`. Calls make no turn.
 Route = tuple[Turn, ...]
-
-
-class Step:
-    """`sum variables . conjuncts -> actions @ time . dist draws[density] . P(updates)`.
-
-    While a network is composed, steps can happen together if their masks share no bit. Each component has a bit, and
-    so has each `allow`, since it lets one multi-action through at a time.
-    """
-
-    __slots__ = (
-        "actions",
-        "conjuncts",
-        "density",
-        "draws",
-        "mask",
-        "origin",
-        "routes",
-        "time",
-        "unfired",
-        "updates",
-        "variables",
-    )
-
-    def __init__(
-        self,
-        variables: tuple[int, ...],
-        conjuncts: tuple[int, ...],
-        actions: tuple[int, ...],
-        updates: dict[int, int],
-        origin: int = NO_TERM,
-        time: int = NO_TERM,
-        mask: int = 1,
-        routes: tuple[Route, ...] = (),
-    ) -> None:
-        self.variables = variables
-        self.conjuncts = conjuncts
-        self.actions = actions
-        self.updates = updates  # a parameter that is left out keeps its value
-        self.origin = origin  # a term of the source, for messages
-        self.time = time
-        self.mask = mask
-        self.routes = routes  # to all the actions of the source that it stands for, and then to its distributions
-        self.draws: tuple[int, ...] = ()
-        self.density = NO_TERM
-        self.unfired: tuple[tuple[Rule, int], ...] = ()  # actions that a `comm` rule left; see linear/communication.py
-
-    def copy(self) -> Step:
-        step = Step(
-            self.variables, self.conjuncts, self.actions, self.updates, self.origin, self.time, self.mask, self.routes
-        )
-        step.draws, step.density, step.unfired = self.draws, self.density, self.unfired
-        return step
-
-    def observed(self) -> list[int]:
-        """Its terms, apart from the updates."""
-        terms = [*self.conjuncts, *self.actions]
-        if self.time != NO_TERM or self.draws or self.unfired:
-            terms += [term for term in (self.time, self.density) if term != NO_TERM]
-            terms += [action for _, action in self.unfired]
-        return terms
-
-
-class Rule:
-    """A rule of one `comm` in a network. Rules of different ones differ, even if they read the same."""
-
-    def __init__(self, left: tuple[str, ...], result: str) -> None:
-        self.left = left
-        self.result = result
 
 
 class Options(NamedTuple):
@@ -107,15 +43,12 @@ class Recipe(NamedTuple):
 
 
 class Linear(NamedTuple):
-    """`start` has no actions; its updates give every parameter its first value.
-
-    A deadlock is a step without actions or updates. If `is_timed` is false, time can always pass.
-    """
+    """If `is_timed` is false, time can always pass, whatever `deadlocks` say."""
 
     data: Data
     actions: list[int]
     globals: list[int]
-    start: Step
+    start: Start
     steps: list[Step]
     deadlocks: list[Step]
     is_timed: bool

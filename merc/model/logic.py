@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import APPLICATION, FALSE, TRUE, Pool
 
+# The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
+NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
+
 
 def conjunction(pool: Pool, terms: Sequence[int]) -> int:
     return _connect(pool, "&&", terms) if terms else TRUE

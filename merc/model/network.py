@@ -1,7 +1,5 @@
 """Sequential components under `||` and the operators. `term` is the place in the source, or NO_TERM."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from merc._core.terms.pool import NO_TERM
@@ -9,13 +7,13 @@ from merc.model.processes import Operator
 
 
 class Parallel(NamedTuple):
-    parts: list[Tree]
+    parts: list["Tree"]
     term: int = NO_TERM
 
 
 class Operated(NamedTuple):
     operator: Operator
-    operand: Tree
+    operand: "Tree"
     term: int = NO_TERM
 
 

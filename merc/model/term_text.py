@@ -24,15 +24,13 @@ from merc._core.terms.pool import (
     Pool,
 )
 from merc.model.data import NUMERIC_SORTS, WIDENINGS, Data
+from merc.model.logic import NOTATIONS as NOTATIONS
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
 from merc.support.numerals import numeral
 from merc.syntax import precedence
 from merc.syntax.names import fresh_name
 from merc.syntax.precedence import ATOM, INFIX, POSTFIX, PREFIX
-
-# The internal functions that lowering and the lineariser put in terms. Each has a notation that parses back.
-NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
 _QUANTIFIERS = {LAMBDA: "lambda", FORALL: "forall", EXISTS: "exists"}
 _LITERALS = {"|>": "[]", "@insert": "{}", "@member": "{}", "@add": "{:}", "@copies": "{:}", "@prepend": "{:}"}

@@ -14,3 +14,24 @@ def fresh_name(wanted: str, *taken: Container[str]) -> str:
         number += 1
         name = f"{wanted}{number}"
     return name
+
+
+class FreshNames:
+    """Gives out names that are not in `taken`, and adds them to it. Many requests for one name take linear time."""
+
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = taken
+        self._last_number: dict[str, int] = {}
+
+    def take(self, wanted: str) -> str:
+        name = wanted
+        while name in self.taken:
+            self._last_number[wanted] = number = self._last_number.get(wanted, 0) + 1
+            name = numbered(wanted, number)
+        self.taken.add(name)
+        return name
+
+
+def numbered(name: str, number: int) -> str:
+    """`P1` for `P`, but `P2_1` for `P2`."""
+    return f"{name}_{number}" if name[-1].isdigit() else f"{name}{number}"

@@ -4,6 +4,10 @@ from merc._core.rewriting.enumerator cimport Enumerator
 from merc._core.base.memory cimport Ints
 from merc._core.terms.pool cimport Pool
 
+cdef struct Guard:  # a conjunct such as `x == 1`, `b` or `!b`; any other has NO_TERM twice
+    int variable
+    int value
+
 
 cdef class Simplifier:
     cdef Pool pool
@@ -14,9 +18,17 @@ cdef class Simplifier:
     cdef Ints stack
     cdef char* floor
 
+    cpdef int simplify(self, int term) except -1
+    cpdef tuple simplify_all(self, object terms, dict mapping=*)  # after a substitution
+    cpdef int negate(self, int term) except -1
+    # The distinct conjuncts of the simplified terms, in order; None if they cannot all hold.
+    cpdef tuple conjuncts(self, object terms, dict mapping=*)
+    # A variable among `variables` and a term without it, that some conjunct equates; or None.
+    cpdef tuple definition(self, object conjuncts, object variables)
+    cdef Guard guard_of(self, int conjunct) except *
+
     cdef int visit(self, int term) except -1
     cdef int visit_compound(self, int term) except -1
     cdef int attempt(self, int term, int steps, int max_size) except -2
     cdef bint may_reduce(self, int term) except -1
     cdef int split(self, int term, bint holds, dict found) except -1
-    cpdef tuple guard(self, int conjunct)

@@ -28,26 +28,28 @@ cdef class Simplifier:
         self.rewriter, self.pool, self.printable = rewriter, rewriter.pool, printable
         self.rewrites = rewrites
 
-    def simplify(self, int term):
+    cpdef int simplify(self, int term) except -1:
         self.floor, self.stack.size = stack_floor(), 0
         return self.visit(term)
 
-    def simplify_all(self, terms, dict mapping=None):
-        """Simplify the terms after a substitution."""
-        terms = self.pool.substitute_all(terms, mapping)
+    cpdef tuple simplify_all(self, object terms, dict mapping=None):
+        if mapping or type(terms) is not tuple:
+            terms = self.pool.substitute_all(terms, mapping)
         self.floor, self.stack.size = stack_floor(), 0
-        return tuple([self.visit(term) for term in terms])
+        return tuple([self.visit(term) for term in <tuple>terms])
 
-    def negate(self, int term):
+    cpdef int negate(self, int term) except -1:
         return self.rewriter.negate(term)
 
-    def conjuncts(self, terms, dict mapping=None):
-        """The distinct conjuncts of the simplified terms, in order; None if they cannot all hold."""
-        cdef int conjunct
+    cpdef tuple conjuncts(self, object terms, dict mapping=None):
+        cdef int conjunct, known
+        cdef Guard guard
         cdef dict found = {}, values = {}
-        terms = self.pool.substitute_all(terms, mapping)
+        cdef list rest = []
+        if mapping or type(terms) is not tuple:
+            terms = self.pool.substitute_all(terms, mapping)
         self.floor, self.stack.size = stack_floor(), 0
-        for term in terms:
+        for term in <tuple>terms:
             self.split(self.visit(term), True, found)
             if FALSE in found:
                 return None
@@ -56,11 +58,14 @@ cdef class Simplifier:
         for conjunct in found:
             if head_of(self.pool, conjunct) == self.rewriter.negation and argument_at(self.pool, conjunct, 0) in found:
                 return None
-            variable, value = self.guard(conjunct)
-            if variable != NO_TERM and values.setdefault(variable, value) != value:
+            guard = self.guard_of(conjunct)
+            if guard.variable == NO_TERM:
+                rest.append(conjunct)
+            elif values.setdefault(guard.variable, guard.value) != guard.value:
                 return None
+        if not values or not rest:
+            return tuple(found)
         # Only where a variable with a known value occurs twice can there be a further contradiction.
-        rest = [conjunct for conjunct in found if self.guard(conjunct)[0] == NO_TERM] if values else ()
         for conjunct, known in zip(rest, self.pool.substitute_all(rest, values)):
             if known != conjunct:
                 known = self.visit(known)
@@ -83,28 +88,32 @@ cdef class Simplifier:
             found[term] = None
         return 0
 
-    cpdef tuple guard(self, int conjunct):
+    def guard(self, int conjunct):
         """The variable and value of a conjunct such as `x == 1`, `b` or `!b`; otherwise NO_TERM twice."""
+        cdef Guard guard = self.guard_of(conjunct)
+        return guard.variable, guard.value
+
+    cdef Guard guard_of(self, int conjunct) except *:
         cdef int side, a, b, operation = self.rewriter.operation(conjunct)
         if self.pool.nodes[conjunct].kind == VARIABLE:
-            return conjunct, TRUE
+            return Guard(conjunct, TRUE)
         if operation == NOT and self.pool.nodes[argument_at(self.pool, conjunct, 0)].kind == VARIABLE:
-            return argument_at(self.pool, conjunct, 0), FALSE
+            return Guard(argument_at(self.pool, conjunct, 0), FALSE)
         if operation != EQUAL:
-            return NO_TERM, NO_TERM
+            return Guard(NO_TERM, NO_TERM)
         for side in range(2):
             a, b = argument_at(self.pool, conjunct, side), argument_at(self.pool, conjunct, 1 - side)
             if self.pool.nodes[a].kind == VARIABLE and self.pool.nodes[b].flags & VALUE:
-                return a, b
-        return NO_TERM, NO_TERM
+                return Guard(a, b)
+        return Guard(NO_TERM, NO_TERM)
 
-    def definition(self, conjuncts, variables):
-        """A variable among `variables` and a term without it, that some conjunct equates; or None."""
+    cpdef tuple definition(self, object conjuncts, object variables):
         cdef int conjunct, side, a, b
+        cdef Guard guard
         for conjunct in conjuncts:
-            a, b = self.guard(conjunct)
-            if a in variables:
-                return a, b
+            guard = self.guard_of(conjunct)
+            if guard.variable in variables:
+                return guard.variable, guard.value
             if self.rewriter.operation(conjunct) != EQUAL:
                 continue
             for side in range(2):
@@ -176,8 +185,9 @@ cdef class Simplifier:
             return True
         if self.pool.nodes[head].kind == BINDER:
             return True
-        # `x in [e]` becomes `x == e`, which can fix a sum variable.
-        for i in range(self.pool.name(head) == "in", self.pool.nodes[term].arity):
+        # The `x` in `x in [e]` need not be known: that becomes `x == e`, which can fix a sum variable.
+        cdef int first_needed = 1 if self.pool.name(head) == "in" else 0
+        for i in range(first_needed, self.pool.nodes[term].arity):
             argument = argument_at(self.pool, term, i)
             is_known = not self.pool.nodes[argument].flags & OPEN
             is_known |= self.pool.nodes[head_of(self.pool, argument)].flags & CONSTRUCTOR != 0

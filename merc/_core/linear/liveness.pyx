@@ -1,0 +1,128 @@
+"""Finds the parameters that are *live* at each point of a control graph: those whose value there can be seen later.
+
+A dead parameter is set to a fixed value, so that it makes no states differ. In `sum d . r(d) . s(d) . P`, `d` is live
+between `r` and `s` only. This is the usual backward analysis, except that an update counts as a use only if its target
+is live. Sets of parameters are bit masks.
+"""
+
+cimport cython
+
+from merc._core.linear.steps cimport Step
+from merc._core.terms.pool cimport Pool
+
+
+@cython.final
+cdef class Edge:
+    """A step between two control points."""
+
+    cdef readonly Py_ssize_t source
+    cdef readonly Py_ssize_t target
+    cdef readonly Step step
+    cdef readonly list dying  # the parameters that are live before it and dead after it
+
+    def __init__(self, Py_ssize_t source, Py_ssize_t target, Step step):
+        self.source, self.target, self.step, self.dying = source, target, step, []
+
+
+@cython.final
+cdef class Transfer:
+    """How an edge carries liveness backwards."""
+
+    cdef Py_ssize_t source
+    cdef object kept  # the parameters that it does not update
+    cdef list flows  # pairs: a parameter that it updates, and those that the new value reads
+
+
+@cython.final
+cdef class Liveness:
+    """Making one takes the dead updates out of `edges`, and fills in `dying`. `deadlocks` only read."""
+
+    cdef Pool pool
+    cdef set not_parameters  # global and bound variables
+    cdef list parameters  # by the position of their bit
+    cdef dict reads  # by term: the parameters in it
+    cdef list live  # by control point
+
+    def __init__(self, Pool pool, Py_ssize_t points, list edges, list deadlocks, global_variables):
+        cdef Edge edge
+        self.pool, self.parameters, self.reads, self.live = pool, [], {}, [0] * points
+        self.not_parameters = set(global_variables)
+        for edge in edges + deadlocks:
+            self.not_parameters.update(edge.step.variables)
+            self.not_parameters.update(edge.step.draws)
+        for edge in edges + deadlocks:
+            for term in edge.step.observed():
+                self.live[edge.source] |= self.read_by(term)
+        if not self.parameters:
+            for edge in edges:
+                edge.step.updates = {}
+            return
+        self.propagate(edges)
+        for edge in edges:
+            after = self.live[edge.target]
+            edge.step.updates = {p: value for p, value in edge.step.updates.items() if self.reads[p] & after}
+            edge.dying = self.members(self.live[edge.source] & ~after)
+
+    def live_at(self, Py_ssize_t point):
+        return self.members(self.live[point])
+
+    def ever_live(self):
+        ever = 0
+        for mask in self.live:
+            ever |= mask
+        return self.members(ever)
+
+    cdef object read_by(self, term):
+        mask = self.reads.get(term)
+        if mask is not None:
+            return mask
+        mask = 0
+        for variable in self.pool.free(term):
+            if variable in self.not_parameters:
+                continue
+            if variable not in self.reads:
+                self.reads[variable] = <object>1 << <object>len(self.parameters)
+                self.parameters.append(variable)
+            mask |= self.reads[variable]
+        self.reads[term] = mask
+        return mask
+
+    cdef Transfer transfer(self, Edge edge):
+        cdef Transfer transfer = Transfer.__new__(Transfer)
+        transfer.source, transfer.flows = edge.source, []
+        updated = 0
+        for parameter, value in edge.step.updates.items():
+            bit, reads = self.read_by(parameter), self.read_by(value)
+            updated |= bit
+            if reads:
+                transfer.flows.append((bit, reads))
+        transfer.kept = ~updated
+        return transfer
+
+    cdef int propagate(self, list edges) except -1:
+        cdef list incoming = [[] for _ in self.live]
+        cdef dict pending = dict.fromkeys(range(len(self.live)))
+        cdef Edge edge
+        cdef Transfer transfer
+        for edge in edges:
+            incoming[edge.target].append(self.transfer(edge))
+        while pending:
+            target = pending.popitem()[0]
+            for transfer in incoming[target]:
+                after = self.live[target]
+                needed = after & transfer.kept
+                for bit, reads in transfer.flows:
+                    if after & bit:
+                        needed |= reads
+                if needed & ~self.live[transfer.source]:
+                    self.live[transfer.source] |= needed
+                    pending[transfer.source] = None
+        return 0
+
+    cdef list members(self, mask):
+        cdef list found = []
+        while mask:
+            lowest = mask & -mask
+            found.append(self.parameters[lowest.bit_length() - 1])
+            mask ^= lowest
+        return found
