@@ -120,6 +120,19 @@ def test_a_long_trace_in_a_long_text_shows_its_end(browser, out, monkeypatch):
     assert browser.texts(".trace small") == ["195 earlier steps not shown"]
 
 
+def test_partners_that_stand_far_apart_are_both_in_view(browser, out):
+    gap = "\n" * 200
+    merc.write_report(
+        out, merc.find(merc.loads(f"act s, r, c; proc A = s . A;{gap}B = r . B; init comm({{s|r -> c}}, A || B);"), "c")
+    )
+    browser.open(out)
+    assert browser.texts(".fold") == ["197 more lines"]
+    tops = browser.value("[...document.querySelectorAll('mark')].map(node => node.getBoundingClientRect().top)")
+    assert len(tops) == 2 and all(0 < top < 400 for top in tops)
+    browser.press("Home", "End")
+    assert len(browser.texts(".fold")) == 1
+
+
 def test_without_graphviz_there_is_still_a_page(examples, out, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     assert run("explore", examples / "philosophers.mcrl2", out) == 0

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 FIRST_REPORTS = (32, 256)  # states; the engine reports progress too seldom for a model whose states are slow
+GROWTH = 4  # a search for a goal looks again each time that it has grown by one part in this many
 MAX_LOOKING_ON = 100_000  # states that are explored after a divergence is found, in case a nearer one closes later
 
 
@@ -137,7 +138,7 @@ class Exploration:
         space, give_up = search.space, None
         while True:
             try:
-                search.advance(space.explored + space.explored // 2 + 1)
+                search.advance(space.explored + space.explored // GROWTH + 1)
             finally:
                 self.hit = finder.nearest(search.so_far())  # what lies before a failure is still good
             if self.hit and give_up is None:

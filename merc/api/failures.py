@@ -18,10 +18,7 @@ def explained(error: Error, search: Search) -> Error:
     if search.failure is None or search.failure.diagnostics is not error.diagnostics:
         return error
     state = search.failure.state
-    try:
-        return guarded(lambda: _explained(error, search, state), search.linear.source)
-    except Error:
-        return error  # the way there cannot be followed within the limits, which must not hide the first fault
+    return guarded(lambda: _explained(error, search, state), search.linear.source)
 
 
 def _explained(error: Error, search: Search, state: int) -> Error:

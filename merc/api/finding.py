@@ -60,14 +60,14 @@ class Finding:
         """Where the trace ends. None without a source, after pickling, and for a very long trace."""
         from merc.api.simulation import State  # a stored state space needs no simulator
 
-        return State(self._told(lambda run: run.end)) if self._run and self._run.is_followed else None
+        return State(self._told(lambda run: run.end)) if self._is_followed else None
 
     @property
     def transitions(self) -> tuple[Transition, ...] | None:
         """The steps of `trace` and `loop`, with their states. None if `state` is."""
         from merc.api.simulation import Transition  # likewise
 
-        if self._run is None or not self._run.is_followed:
+        if not self._is_followed:
             return None
         return tuple(map(Transition, self._told(lambda run: run.steps)))
 
@@ -95,6 +95,10 @@ class Finding:
         from merc.report.sections import Outcome, Section
 
         return Section(self._headline, Outcome.FOUND, self._source, self._json)
+
+    @property
+    def _is_followed(self) -> bool:
+        return self._run is not None and self._told(lambda run: run.is_followed)
 
     def _trace_file(self) -> str:
         return self._told(Run.trace_file)
@@ -136,7 +140,7 @@ class Finding:
         if run.is_followed:
             heading = "There the components wait:" if run.is_deadlock else "The state after it:"
             return [*lines, heading, *_indented(run.end_lines())]
-        if run.search and len(run.way.labels) <= MAX_FOLLOWED:
+        if run.search and run.is_too_long and len(run.way.labels) <= MAX_FOLLOWED:
             lines.append("`--find deadlock` tells these steps as the source has them.")
         return lines
 

@@ -112,9 +112,10 @@ class _Job:
         return Finding(exploration.lts, exploration.hit)
 
     def report_cut_short(self, cause: Error | KeyboardInterrupt) -> None:
-        """No file is written, since a state space that was not asked to be partial should not replace a whole one."""
+        """The state space is not stored, since one that was not asked to be partial should not replace a whole one."""
         options, exploration = self._options, self._exploration
         finding = self._finding(exploration) if exploration else None
+        self._save(finding)
         if options.format == "json":
             self._print_json(finding, None, cause)
         elif exploration and (finding or isinstance(cause, LimitError | KeyboardInterrupt)) and exploration.has_begun:
@@ -130,8 +131,7 @@ class _Job:
         if options.find and not exploration.hit:
             lines.append(f"Not found: {listed(options.find, 'and')}.")
         more = _never_fired_lines(never_fired) if exploration.search else _action_lines(lts)
-        if options.save and finding:
-            write_whole(options.save, [finding._trace_file().encode("utf-8", "surrogateescape")])
+        self._save(finding)
         output = options.output
         if output and suffix_of(output) == ".html":
             _store_page(output, lts, finding if exploration.hit else None, [*lines[1:], *more])
@@ -142,6 +142,10 @@ class _Job:
         else:
             store(lts, output, lines + self._finding_lines(finding) + more)
         return FOUND if exploration.hit else 0
+
+    def _save(self, finding: Finding | None) -> None:
+        if self._options.save and finding:
+            write_whole(self._options.save, [finding._trace_file().encode("utf-8", "surrogateescape")])
 
     def _finding_lines(self, finding: Finding | None) -> list[str]:
         is_on_screen = self._early is not None and sys.stdout.isatty() and sys.stderr.isatty()

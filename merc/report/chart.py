@@ -12,9 +12,11 @@ from merc.report.sections import Json, Story
 
 COLOURS = ("#3b82f6", "#e8790c", "#14a37f", "#b05cf0", "#e5508b", "#0ea5c4", "#9a9413", "#8a7f9c")  # for either theme
 MAX_IDLE_LANES = 8  # with more components than this, one that never moves gets no lane
-MAX_LABEL, MAX_ACTION = 30, 18  # characters; a tooltip has the rest
+MAX_ROOMY_LANES = 4  # with more than this, a lane has room for little more than an action's name
+MAX_LABEL, MAX_NAME, MAX_ACTION, MAX_TIGHT_ACTION = 30, 18, 18, 10  # characters; a tooltip has the rest
 ROW, HEADER, MARGIN = 36, 38, 12  # pixels
 LETTER, SMALL_LETTER = 7.6, 6.4  # their widths
+MIN_SCALE = 0.8  # a chart shrinks this far to fit, and then scrolls
 _FONT = "ui-monospace, SFMono-Regular, Menlo, Consolas, monospace"
 
 
@@ -25,9 +27,10 @@ class Chart:
         lanes = list(range(len(story.components)))
         if len(lanes) > MAX_IDLE_LANES:
             lanes = sorted({move["component"] for move in moves})
-        widths = {lane: len(_cut(story.components[lane]["name"], MAX_ACTION)) * LETTER + 28 for lane in lanes}
+        self._most_letters = MAX_ACTION if len(lanes) <= MAX_ROOMY_LANES else MAX_TIGHT_ACTION
+        widths = {lane: len(_cut(story.components[lane]["name"], MAX_NAME)) * LETTER + 28 for lane in lanes}
         for move in moves:
-            width = len(_cut(_actions(move), MAX_ACTION)) * SMALL_LETTER + MARGIN
+            width = len(_cut(_actions(move), self._most_letters)) * SMALL_LETTER + MARGIN
             widths[move["component"]] = max(widths[move["component"]], width)
         self._numbers_end = MARGIN + LETTER * max([len(step["number"]) for step in story.steps], default=1)
         longest = max([len(_cut(_label(step), MAX_LABEL)) for step in story.steps], default=0)
@@ -43,11 +46,11 @@ class Chart:
         parts = []
         for lane, x in self._centres.items():
             name = self._story.components[lane]["name"]
-            width = round(len(_cut(name, MAX_ACTION)) * LETTER + 18)
+            width = round(len(_cut(name, MAX_NAME)) * LETTER + 18)
             parts.append(
                 f'<g><title>{escape(name)}</title><rect x="{x - width // 2}" y="9" width="{width}" height="24" rx="12" '
                 f'fill="{colour(lane)}" fill-opacity=".16" stroke="{colour(lane)}"/>'
-                f'<text x="{x}" y="25" text-anchor="middle">{escape(_cut(name, MAX_ACTION))}</text></g>'
+                f'<text x="{x}" y="25" text-anchor="middle">{escape(_cut(name, MAX_NAME))}</text></g>'
             )
         return self._svg(HEADER, parts) if parts else ""
 
@@ -87,14 +90,15 @@ class Chart:
             parts.append(
                 f'<circle cx="{x}" cy="26" r="4.5" fill="{colour(move["component"])}"/>'
                 f'<text x="{x}" y="15" text-anchor="middle" font-size="10.5">'
-                f"{escape(_cut(_actions(move), MAX_ACTION))}</text>"
+                f"{escape(_cut(_actions(move), self._most_letters))}</text>"
             )
         return "".join(parts) + "</g>"
 
     def _svg(self, height: int, parts: list[str]) -> str:
         return (
-            f'<svg width="{self._width}" height="{height}" font-family="{_FONT}" font-size="12.5" fill="currentColor" '
-            f'style="display:block;max-width:none">{"".join(parts)}</svg>'
+            f'<svg width="{self._width}" viewBox="0 0 {self._width} {height}" font-family="{_FONT}" font-size="12.5" '
+            f'fill="currentColor" style="display:block;max-width:100%;min-width:{round(MIN_SCALE * self._width)}px">'
+            f"{''.join(parts)}</svg>"
         )
 
 

@@ -5,6 +5,7 @@ const { stories, sources, colours } = JSON.parse(document.getElementById("data")
 const KEYWORDS = "sort|cons|map|var|eqn|act|glob|proc|init|struct|sum|dist|allow|block|hide|rename|comm|delta|tau";
 const TOKENS = new RegExp(`(%.*)|(?<![\\w'])(?:${KEYWORDS}|forall|exists|lambda|whr|end|true|false)(?![\\w'])`, "g");
 const START = -1; // the position before the first step
+const ROOM = 24; // pixels that are kept in view round what is revealed
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -31,10 +32,15 @@ function highlighted(text) {
 // Scrolls a pane, and never the page, just far enough.
 function reveal(pane, nodes, top = 0) {
   for (const node of nodes) {
-    const outer = pane.getBoundingClientRect(), inner = node.getBoundingClientRect(), room = 24;
-    if (inner.top < outer.top + top + room) pane.scrollTop -= outer.top + top + room - inner.top;
-    else if (inner.bottom > outer.bottom - room) pane.scrollTop += inner.bottom - outer.bottom + room;
+    const outer = pane.getBoundingClientRect(), inner = node.getBoundingClientRect();
+    if (inner.top < outer.top + top + ROOM) pane.scrollTop -= outer.top + top + ROOM - inner.top;
+    else if (inner.bottom > outer.bottom - ROOM) pane.scrollTop += inner.bottom - outer.bottom + ROOM;
   }
+}
+
+function revealSideways(pane, node) {
+  const outer = pane.getBoundingClientRect(), inner = node.getBoundingClientRect();
+  pane.scrollLeft += Math.max(0, inner.right - outer.right + 2 * ROOM) - Math.max(0, outer.left + 2 * ROOM - inner.left);
 }
 
 class SourcePane {
@@ -42,6 +48,7 @@ class SourcePane {
     this.pane = pane;
     this.lines = new Map();
     this.marked = [];
+    this.folds = [];
     for (const [number, text] of lines) {
       const code = element("code", "", ...highlighted(text));
       const row = element("div", "line", element("span", "number", String(number)), code);
@@ -74,7 +81,30 @@ class SourcePane {
       tinted(line.row, own[0].component).classList.add("here");
       this.marked.push(line);
     }
+    this.fold();
     reveal(this.pane, this.marked.map((line) => line.row).reverse());
+  }
+
+  // Components that act together may stand far apart. Then the lines between them make way.
+  fold() {
+    for (const unfold of this.folds.splice(0)) unfold();
+    const rows = this.marked.map((line) => line.row).sort((a, b) => a.offsetTop - b.offsetTop);
+    if (rows.length < 2 || rows.at(-1).offsetTop - rows[0].offsetTop < this.pane.clientHeight - 4 * ROOM) return;
+    rows.slice(1).forEach((end, index) => {
+      const between = [];
+      for (let row = rows[index].nextSibling; row !== end; row = row.nextSibling) between.push(row);
+      const hidden = between.slice(1, -1);
+      if (hidden.length < 2) return;
+      const button = element("button", "fold", `${hidden.length} more lines`);
+      const unfold = () => {
+        button.remove();
+        for (const row of hidden) row.classList.remove("folded");
+      };
+      for (const row of hidden) row.classList.add("folded");
+      hidden[0].before(button);
+      button.addEventListener("click", unfold);
+      this.folds.push(unfold);
+    });
   }
 }
 
@@ -106,6 +136,8 @@ class Stepper {
     const chart = section.querySelector(".chart");
     if (step) reveal(chart, [this.rows[this.position]], section.querySelector(".lanes").offsetHeight);
     else chart.scrollTop = 0;
+    const dots = this.rows[this.position]?.querySelectorAll("circle") ?? [];
+    for (const dot of [...dots].reverse()) revealSideways(chart, dot);
     if (this.source) this.showState(step?.moves ?? [], this.position === last && story.deadlock);
   }
 
@@ -124,17 +156,17 @@ class Stepper {
   // In a deadlock, what the components offer matters more than the step that led there.
   showState(moves, deadlock) {
     const components = deadlock || this.components();
-    const marks = (owners, placesOf) =>
-      owners.flatMap((owner, index) => placesOf(owner).map((place) => ({ place, component: owner.component ?? index })));
-    if (deadlock) this.source.mark(marks(deadlock, (own) => own.offers.map((offer) => offer.place)));
-    else if (this.position !== START) this.source.mark(marks(moves, (move) => move.places));
-    else this.source.mark(marks(components, (own) => (own.position ? [own.position.place] : [])));
     const rows = components.map((component, index) => {
       const move = moves.find((move) => move.component === index);
       const row = element("div", move ? "component moved" : "component", ...componentCells(component, move));
       return tinted(row, index);
     });
     this.section.querySelector(".state").replaceChildren(...rows);
+    const marks = (owners, placesOf) =>
+      owners.flatMap((owner, index) => placesOf(owner).map((place) => ({ place, component: owner.component ?? index })));
+    if (deadlock) this.source.mark(marks(deadlock, (own) => own.offers.map((offer) => offer.place)));
+    else if (this.position !== START) this.source.mark(marks(moves, (move) => move.places));
+    else this.source.mark(marks(components, (own) => (own.position ? [own.position.place] : [])));
   }
 }
 
@@ -164,7 +196,10 @@ function show(index) {
   shown = (index + sections.length) % sections.length;
   sections.forEach((section, own) => (section.hidden = own !== shown));
   tabs.forEach((tab, own) => tab.setAttribute("aria-pressed", own === shown));
-  if (sections[shown].querySelector(".trace")) steppers[shown] ??= new Stepper(sections[shown], stories[shown]);
+  const formula = sections[shown].querySelector(".formula"), panes = sections[shown].querySelector(".panes");
+  formula?.scrollTo(0, formula.scrollHeight); // past its comments
+  panes?.style.setProperty("--above", `${panes.offsetTop}px`);
+  if (panes) steppers[shown] ??= new Stepper(sections[shown], stories[shown]);
 }
 
 document.addEventListener("keydown", (event) => {

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MAX_SHOWN_STEPS = 1000  # of a trace; the earlier ones are counted
 MAX_SHOWN_OFFERS = 20  # of one component
 MAX_SHOWN_VALUE = 200  # characters
-MAX_COLUMN = 32  # characters; a longer cell does not widen its column
+MAX_COLUMN = 44  # characters; a longer cell does not widen its column
 Json = dict[str, object]
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc.diagnostics.errors import Error
 from merc.simulation import rendering
 from merc.simulation.rendering import MAX_SHOWN_STEPS, Json
 from merc.statespace.labels import LabelTable
@@ -31,7 +32,17 @@ class Run:
         self.way = way
         self.is_deadlock = is_deadlock
         self.search: Search | None = lts._search
-        self.is_followed = self.search is not None and len(way.labels) <= most
+        self.is_too_long = len(way.labels) > most
+
+    @cached_property
+    def is_followed(self) -> bool:
+        """The second linearisation may be past a limit that the first was not, which must not cost the result."""
+        if self.search is None or self.is_too_long:
+            return False
+        try:
+            return bool(self._followed)
+        except Error:
+            return False
 
     @cached_property
     def _followed(self) -> tuple[State, list[Step]]:
