@@ -14,7 +14,7 @@ from test_relations_naively import pairs
 
 import merc
 from merc.cli import main
-from merc.reduction import comparing, networks, quotients, race
+from merc.reduction import networks, quotients, race
 from merc.statespace.aut_reader import read_aut
 
 RELAY = """
@@ -133,7 +133,6 @@ def test_exponential_work_ends_at_a_limit(monkeypatch):
 
     assert merc.reduce(last_a(10), "trace").states == 2**10
     monkeypatch.setattr(quotients, "MAX_SUBSETS", 10_000)
-    monkeypatch.setattr(comparing, "MAX_SUBSETS", 100)
     with pytest.raises(merc.LimitError, match="10,000 states in sets"):
         merc.reduce(last_a(30), "trace")
     with pytest.raises(merc.LimitError, match="states in sets"):

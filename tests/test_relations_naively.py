@@ -6,7 +6,9 @@ import pytest
 from naive_relations import Both, as_lts, steps_of
 
 import merc
-from merc.reduction import comparing
+from merc._core.lts.transitions import Transitions
+from merc._core.reduction.partition import Partition
+from merc.reduction import comparing, distinguishing, quotients
 from merc.reduction.relations import EQUIVALENCES, PREORDERS, REDUCTIONS
 
 ROUNDS = 120
@@ -73,8 +75,8 @@ def test_equivalences(name):
 
 @pytest.mark.parametrize("name", [name for name in EQUIVALENCES if name.endswith("sim")])
 def test_formulas_that_follow_the_branching(name, monkeypatch):
-    monkeypatch.setattr(comparing, "MAX_SUBSETS", 0)
-    monkeypatch.setattr(comparing, "_guided_trace", lambda graph, sides: None)
+    monkeypatch.setattr(quotients, "MAX_SUBSETS", 0)
+    monkeypatch.setattr(comparing, "shortest_trace", lambda *arguments: None)
     for left, right in pairs(name, most=9):
         both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence=name)
         assert verdict.holds == both.equivalent(name), (left, right)
@@ -84,7 +86,7 @@ def test_formulas_that_follow_the_branching(name, monkeypatch):
 
 
 def test_the_guided_search_finds_a_shortest_trace(monkeypatch):
-    monkeypatch.setattr(comparing._Traces, "difference", lambda *arguments, at_ends: _too_large())
+    monkeypatch.setattr(quotients, "MAX_SUBSETS", 0)
     found = 0
     for left, right in pairs("guided"):
         both, verdict = Both(left, right), merc.compare(as_lts(left), as_lts(right), equivalence="bisim")
@@ -94,10 +96,6 @@ def test_the_guided_search_finds_a_shortest_trace(monkeypatch):
             lengths = {both.shortest_violation("trace", (side, 0), (1 - side, 0)) for side in (0, 1)} - {None}
             assert len(verdict.trace) == min(lengths)
     assert found > ROUNDS // 4
-
-
-def _too_large():
-    raise comparing.TooLarge
 
 
 @pytest.mark.parametrize("name", PREORDERS)
@@ -149,3 +147,50 @@ def test_long_silent_paths_that_split_a_little_at_a_time():
         steps += [(state, "a", min(state + chance.randint(1, 5), 110)) for state in range(110) if chance.random() < 0.7]
         steps += [(state, "tau", state + 3) for state in chance.sample(range(100), 9)]
         assert merc.reduce(as_lts(steps), name).states == len(set(Both(steps).classes(name).values()))
+
+
+def silent_paths(chance, length):
+    """Some paths whose states have visible steps to those at about their own height, so that splits go to and fro."""
+    paths, steps = chance.randint(1, 3), []
+    density, labels = chance.choice([0.3, 0.9, 1]), chance.choice(["a", "ab"])
+    for state in range(paths, paths * length):
+        steps.append((state, "tau", state - paths))
+        if chance.random() < 0.05:
+            steps.append((state, "tau", max(0, state - chance.randint(1, 9))))
+        if chance.random() < density:
+            label = "abc"[state % paths] if density == 1 else chance.choice(labels)
+            steps.append((state, label, max(0, state - chance.choice([1, 1, 1, 1, 2, 7]))))
+    return [*steps, (0, "d", paths * length - 1), (chance.randrange(paths * length), "e", chance.randrange(length))]
+
+
+def test_splitting_in_layers_gives_what_plain_rounds_give():
+    chance = random.Random("layers")
+    for _ in range(ROUNDS):
+        steps = silent_paths(chance, chance.randint(50, 200))
+        sources, labels, targets = zip(*[(s, ["tau", *"abcde"].index(label), t) for s, label, t in steps])
+        system = Transitions.of(max(sources) + 1, list(sources), list(labels), list(targets))
+        quick, plain = (Partition(system, 0, in_step).refine().classes()[0] for in_step in (False, True))
+        assert memoryview(quick) == memoryview(plain)
+
+
+@pytest.mark.parametrize("name", ["bisim", "branching-bisim"])
+def test_a_state_with_very_many_successors_may_wait_its_turn(name, monkeypatch):
+    """The rounds are then no longer in step, and still give a shortest trace and a right formula."""
+    ring = [(state, "a", state + 1) for state in range(2, 400)] + [(400, "c", 0)]
+    fan = [(0, "b", state) for state in range(2, 401)]
+    left, right = ring + fan, ring + fan[1:]
+    verdict = merc.compare(as_lts(left), as_lts(right), equivalence=name)
+    assert verdict.trace == ("b", *["a"] * 398)
+    monkeypatch.setattr(quotients, "MAX_SUBSETS", 0)
+    monkeypatch.setattr(comparing, "shortest_trace", lambda *arguments: None)
+    formula = merc.compare(as_lts(left), as_lts(right), equivalence=name).formula
+    assert [merc.verify(as_lts(steps), formula).holds for steps in (left, right)] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["bisim", "branching-bisim", "weak-bisim", "sim"])
+def test_the_verdict_survives_a_formula_that_is_too_much_work(name, monkeypatch):
+    monkeypatch.setattr(quotients, "MAX_SUBSETS", 0)
+    monkeypatch.setattr(distinguishing, "MAX_FORMULA_EFFORT", -1000)
+    early, late = [(0, "a", 1), (0, "a", 2), (1, "b", 3), (2, "c", 3)], [(0, "a", 1), (1, "b", 2), (1, "c", 2)]
+    verdict = merc.compare(as_lts(early), as_lts(late), equivalence=name)
+    assert (verdict.holds, verdict.formula) == (False, None)

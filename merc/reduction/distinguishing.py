@@ -10,16 +10,52 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from merc._core.reduction.history import History
+from merc._core.reduction.limits import TooLarge
 from merc._core.reduction.partition import Partition
 from merc._core.reduction.simulation import Simulation
 from merc.reduction.formulas import TRUE, Can, Diverges, Formula, Not, Silently, Truth, all_of, negation
 from merc.reduction.graphs import DIVERGENCE, NONE, TAU, Graph, Rows
 
+MAX_FORMULA_EFFORT = 3_000_000  # states and transitions that Python looks at for a formula, beyond the graph's size
+MAX_HISTORY_EFFORT = 500_000_000  # transitions that the refinement for one looks at
+
+
+def formula_within_limits(distinguisher: Distinguisher, one: int, other: int) -> Formula | None:
+    """The verdict is known by now, so a formula that is too deep or too much work must not cost it."""
+    try:
+        return distinguisher.formula(one, other)
+    except (TooLarge, RecursionError):
+        return None
+
+
+class _RationedRows(Rows):
+    """Raises TooLarge once too many moves have been asked for."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._left = MAX_FORMULA_EFFORT + graph.size
+
+    def moves(self, state: int) -> list[tuple[int, int]]:
+        self._use(self.first[state + 1] - self.first[state])
+        return super().moves(state)
+
+    def after(self, state: int, label: int) -> list[int]:
+        targets = super().after(state, label)
+        self._use(len(targets))
+        return targets
+
+    def _use(self, moves: int) -> None:
+        self._left -= 1 + moves
+        if self._left < 0:
+            raise TooLarge(MAX_FORMULA_EFFORT)
+
 
 class Distinguisher(ABC):
     def __init__(self, graph: Graph) -> None:
-        self.rows = Rows(graph)
+        self.rows = _RationedRows(graph)
         self.truth = Truth(self.rows)
         self._formulas: dict[tuple[int, int], Formula] = {}
 
@@ -56,40 +92,51 @@ class BySimulation(Distinguisher):
         return Can([label], self._against_all(rows.target[position], rows.after(other, label)))
 
 
-class ByStrongSplits(Distinguisher):
+class BySplits(Distinguisher):
+    def __init__(self, graph: Graph, tau: int) -> None:
+        super().__init__(graph)
+        self.graph = graph
+        self.tau = tau
+
+    @cached_property
+    def history(self) -> History:
+        """Up to the round that sets the roots apart."""
+        one, other = self.graph.roots
+        return Partition(self.graph.transitions, self.tau, in_step=True).refine(one, other, MAX_HISTORY_EFFORT)
+
+
+class ByStrongSplits(BySplits):
     def __init__(self, graph: Graph, is_weak: bool) -> None:
         """With `is_weak`, the graph is saturated."""
-        super().__init__(graph)
+        super().__init__(graph, NONE)
         self.is_weak = is_weak
-        self.partition = Partition(graph.transitions, NONE, in_step=True)
-        self.partition.refine(*graph.roots)
 
     def _find(self, one: int, other: int) -> Formula:
-        before = self.partition.parting(one, other) - 1
+        before = self.history.parting(one, other) - 1
         options = [
             (answers, attacker != one, label, target)
             for attacker, defender in ((one, other), (other, one))
-            for answers, label, target in unmatched(self.rows, self.partition, attacker, defender, before)
+            for answers, label, target in unmatched(self.rows, self.history, attacker, defender, before)
         ]
         _, is_reversed, label, target = min(options)
         answers = self.rows.after(one if is_reversed else other, label)
         # The formula for an answer that is much like the target tends to rule out the others too.
-        answers.sort(key=lambda answer: -self.partition.parting(target, answer))
+        answers.sort(key=lambda answer: -self.history.parting(target, answer))
         formula = Can([label], self._against_all(target, answers), self.is_weak)
         return Not(formula) if is_reversed else formula
 
 
-def unmatched(rows: Rows, partition: Partition, one: int, other: int, before: int) -> Iterator[tuple[int, int, int]]:
+def unmatched(rows: Rows, history: History, one: int, other: int, before: int) -> Iterator[tuple[int, int, int]]:
     """The moves that `other` could not match after the round `before`, each behind the number of its answers."""
     blocks = defaultdict(set)
     for label, target in rows.moves(other):
-        blocks[label].add(partition.block_after(target, before))
+        blocks[label].add(history.block_after(target, before))
     for label, target in rows.moves(one):
-        if partition.block_after(target, before) not in blocks[label]:
+        if history.block_after(target, before) not in blocks[label]:
             yield len(blocks[label]), label, target
 
 
-class ByBranchingSplits(Distinguisher):
+class ByBranchingSplits(BySplits):
     """Formulas of the form `<tau*>(before && <a>after)`. The graph's `tau` steps lead to lower states.
 
     An answer is a silent path and then a step, and is ruled out by either of its last two states. A round of the
@@ -97,22 +144,20 @@ class ByBranchingSplits(Distinguisher):
     """
 
     def __init__(self, graph: Graph) -> None:
-        super().__init__(graph)
-        self.partition = Partition(graph.transitions, TAU, in_step=True)
-        self.partition.refine(*graph.roots)
+        super().__init__(graph, TAU)
 
     def _find(self, one: int, other: int) -> Formula:
-        now = self.partition.parting(one, other)
+        now = self.history.parting(one, other)
         bottoms = self._bottom(one, now), self._bottom(other, now)
         moves = self._moves(bottoms[0], now), self._moves(bottoms[1], now)
         # A state that silently reaches the other's class must be the one to move. Its bottom state is the higher.
         options = []
         for side, (attacker, defender) in enumerate(((one, other), (other, one))):
             answers = self._answers(defender)
-            classes = {self.partition.block_after(state, now) for state, _ in answers[TAU]}
-            if self.partition.block_after(attacker, now) in classes:
+            classes = {self.history.block_after(state, now) for state, _ in answers[TAU]}
+            if self.history.block_after(attacker, now) in classes:
                 continue
-            theirs = {*moves[1 - side], (TAU, True, self.partition.block_after(defender, now))}
+            theirs = {*moves[1 - side], (TAU, True, self.history.block_after(defender, now))}
             options += [
                 (len(answers[label]), side, label, target, answers[label])
                 for key, (label, target) in moves[side].items()
@@ -124,14 +169,14 @@ class ByBranchingSplits(Distinguisher):
 
     def _bottom(self, state: int, now: int) -> int:
         """A state of the same class, silently reached, that has all the moves of the class."""
-        block = self.partition.block_after(state, now)
-        while inert := [t for t in self.rows.after(state, TAU) if self.partition.block_after(t, now) == block]:
+        block = self.history.block_after(state, now)
+        while inert := [t for t in self.rows.after(state, TAU) if self.history.block_after(t, now) == block]:
             state = inert[0]
         return state
 
     def _moves(self, state: int, now: int) -> dict[tuple[int, bool, int], tuple[int, int]]:
         """By their part of its signature in the round `now`: the label, whether it stays in the block, and where."""
-        block_after, moves = self.partition.block_after, {}
+        block_after, moves = self.history.block_after, {}
         for label, target in self.rows.moves(state):
             stays = label == TAU and block_after(target, now - 1) == block_after(state, now - 1)
             moves[label, stays, block_after(target, now if stays else now - 1)] = label, target
@@ -155,13 +200,13 @@ class ByBranchingSplits(Distinguisher):
     ) -> Formula:
         before: list[Formula] = []
         after: list[Formula] = []
-        home = self.partition.block_after(defender, now)
+        home = self.history.block_after(defender, now)
         for start, end in answers:
             if not (self._pass(before, start) and self._pass(after, end)):
                 continue
             # Within the defender's class the move itself is unmatched. Below it, the sooner difference is the simpler.
-            is_home = self.partition.block_after(start, now) == home
-            if is_home or 0 < self.partition.parting(target, end) < self.partition.parting(source, start):
+            is_home = self.history.block_after(start, now) == home
+            if is_home or 0 < self.history.parting(target, end) < self.history.parting(source, start):
                 after.append(self.formula(target, end))
             else:
                 before.append(self.formula(source, start))

@@ -15,10 +15,10 @@ from merc.model.sort_text import sort_text
 from merc.reduction.graphs import DIVERGENCE, RESERVED, TAU, Rows, Subjects
 from merc.statespace.labels import LabelTable, TermLabels, multi_action_text
 from merc.statespace.spelling import split_action, split_label
+from merc.syntax.names import NAME_PATTERN
 
 MAX_FORMULA = 50_000_000  # characters; a tree may be exponential in the number of its distinct parts
 FEW_LABELS = 3  # with one name, which are clearer listed than under a quantifier
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_']*")
 
 
 class Formula:
@@ -124,10 +124,10 @@ class FormulaText:
         self._length = 0
 
     def text(self, formula: Formula) -> str | None:
-        """None if it is too long."""
+        """None if it is too long, or too deep."""
         try:
             self._write(formula, True, is_operand=False)
-        except TooLong:
+        except (TooLong, RecursionError):
             return None
         return "".join(self._pieces)
 
@@ -250,7 +250,9 @@ class _ActionFormulas:
     def _is_understood(self, text: str) -> bool:
         """Whether a formula can name the label, whichever side it is asked of."""
         names = [split_action(action)[0] for action in split_label(text)[0]]
-        return all(_NAME.fullmatch(name) and all(name in model for model in self._declared) for name in names)
+        return all(
+            re.fullmatch(NAME_PATTERN, name) and all(name in model for model in self._declared) for name in names
+        )
 
     @cached_property
     def _counts(self) -> Counter[str]:

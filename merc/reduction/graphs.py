@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from merc._core.lts.graphs import append_relabelled, breadth_first, quotient, relabelled, used_labels
 from merc._core.lts.transitions import Column, Transitions
-from merc._core.reduction.silent import TooLarge
+from merc._core.reduction.limits import TooLarge, TooSlow
 from merc.diagnostics.errors import Error, LimitError
-from merc.diagnostics.source import Source
 from merc.reduction.hiding import Hiding
 from merc.reduction.relations import Relation
 from merc.statespace.labels import LabelTable
@@ -50,7 +49,7 @@ class Graph(NamedTuple):
 
     def reachable(self) -> Graph:
         """Numbered breadth first."""
-        return self.merged(*breadth_first(self.transitions, self.roots))
+        return self.merged(*breadth_first(self.transitions, self.roots), by_lowest=True)
 
 
 class Rows:
@@ -99,6 +98,9 @@ class Subjects:
 
     def graph(self) -> Graph:
         """If a system is probabilistic, each root and each step's target is a chance node."""
+        if len(self.systems) == 1 and not self.is_probabilistic:
+            (system,) = self.systems
+            return Graph(relabelled(system._transitions, system.states, self.numbers[0]), (system.initial,))
         transitions, roots = Transitions(), []
         for system, numbers in zip(self.systems, self.numbers):
             offset, states, root = len(transitions.first) - 1, system.states, system.initial
@@ -119,7 +121,7 @@ class Subjects:
         states = len(transitions.first) - 1
         used = used_labels(transitions, len(self.meanings))
         shown = list(dict.fromkeys(TAU if label == DIVERGENCE else label for label in used))
-        numbers = [NONE] * len(self.meanings)
+        numbers = [0] * len(self.meanings)
         for number, label in enumerate(shown):
             numbers[label] = number
         numbers[DIVERGENCE] = numbers[TAU]
@@ -140,11 +142,13 @@ def _refuse_unsound(system: LTS, relation: Relation) -> None:
 
 
 @contextmanager
-def limited(relation: Relation, place: Source, limit: int, things: str) -> Iterator[None]:
-    """Words a kernel's refusal."""
+def limited(subjects: Subjects, things: str) -> Iterator[None]:
+    """Words a kernel's refusal. `things` is what it stores."""
     try:
         yield
-    except TooLarge:
+    except TooLarge as refusal:
+        relation = subjects.relation
         notes = [f"`{'branching-bisim' if relation.is_weak else 'bisim'}` is finer, and has no such limit"]
-        details = {"relation": relation.name, "limit": limit, "things": things}
-        raise LimitError.at("relation-limit", place, None, notes, **details) from None
+        things = "steps of work" if isinstance(refusal, TooSlow) else things
+        details = {"relation": relation.name, "limit": refusal.args[0], "things": things}
+        raise LimitError.at("relation-limit", subjects.place, None, notes, **details) from None

@@ -26,7 +26,7 @@ from merc.diagnostics.source import Source
 from merc.model.network import Tree
 from merc.reduction.graphs import NONE, Graph
 from merc.reduction.hiding import Hiding
-from merc.reduction.quotients import branching_quotient, strong_quotient, without_tau_cycles
+from merc.reduction.quotients import branching_quotient, strong_quotient
 from merc.reduction.race import GiveUp, OutOfTime, Progress
 from merc.reduction.relations import Method, Relation
 from merc.statespace.lts import LTS
@@ -170,8 +170,7 @@ class Shrinking:
         if not (relation.is_weak and silent):
             return strong_quotient(graph)
         for tau in silent:
-            graph = without_tau_cycles(graph, len(labels) if relation.divergence else NONE, tau)
-            graph = branching_quotient(graph, tau)
+            graph = branching_quotient(graph, tau, len(labels) if relation.divergence else NONE)
             graph = Graph(relabelled(graph.transitions, graph.states, [*range(len(labels)), tau]), graph.roots)
         return graph.reachable()
 

@@ -34,7 +34,7 @@ cdef struct Edges:
     const State* target
 
 
-cdef inline Edges edges_of(Transitions system) noexcept:
+cdef inline Edges edges_of(Transitions system) noexcept nogil:
     return Edges(
         system.first.items.size - 1, system.first.items.data, system.label.items.data, system.target.items.data
     )

@@ -54,11 +54,25 @@ def append_relabelled(Transitions result, Transitions system, int states, vector
         push(&result.first.items, result.label.items.size)
 
 
-def relabelled(Transitions system, int states, labels):
-    """A copy, as `append_relabelled` makes it."""
-    result = Transitions()
-    append_relabelled(result, system, states, labels)
-    return result
+def relabelled(Transitions system, int states, vector[Label] labels):
+    """As `append_relabelled` makes it. Columns that stay the same are shared."""
+    cdef bint keeps_rows = system.first.items.size == states + 1, keeps_labels = True
+    cdef Py_ssize_t i
+    for i in range(<Py_ssize_t>labels.size()):
+        keeps_rows &= labels[i] != NONE
+        keeps_labels &= labels[i] == i
+    if not keeps_rows:
+        result = Transitions()
+        append_relabelled(result, system, states, labels)
+        return result
+    if keeps_labels:
+        return system
+    cdef Column column = Column()
+    expect(&column.items, system.label.items.size)
+    resize(&column.items, system.label.items.size)
+    for i in range(column.items.size):
+        column.items.data[i] = labels[system.label.items.data[i]]
+    return Transitions(system.first, column, system.target)
 
 
 def quotient(Transitions system, Column classes, int count, Label tau=NONE, Label loop=NONE, bint by_lowest=False):

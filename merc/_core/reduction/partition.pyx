@@ -11,72 +11,53 @@ Four things keep the work near m log n where plain signature refinement is quadr
 - Only *dirty* states are looked at again: those with a step to a state that changed block, and those that silently
   reach such a one. They have a move that no clean state has, so the clean ones stay together, unseen.
 - Cheap blocks go first. A state with a million successors waits until they have settled.
-- A block that silent steps keep making dirty as a whole is split in layers, each of which sees those below it.
+- A block that silent steps keep making dirty as a whole is split in layers from the bottom up, and only until the
+  bottom states that are left have all the block's exits (see `exits`).
 
-Each block remembers when it left which other. Distinguishing formulas are read from that history. Blocks and classes
-are taken in an order that does not depend on the states' numbers, so without `tau` the blocks' numbers are canonical.
+Blocks and classes are taken in an order that does not depend on the states' numbers, so without `tau` the blocks'
+numbers are canonical.
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
-from libcpp.algorithm cimport binary_search, is_sorted, sort
+from libc.limits cimport INT_MAX
+from libc.stdint cimport INT64_MAX, int64_t
+from libcpp.algorithm cimport is_sorted, sort
+from libcpp.unordered_map cimport unordered_map
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from merc._core.base.memory cimport pad
 from merc._core.lts.edges cimport (
-    NONE, Edges, Label, Move, State, edges_of, expect, fill_large, label_of, move_of, pace, prefetch, reserve_large,
+    NONE, Edges, Label, Move, State, edges_of, fill_large, label_of, move_of, pace, prefetch, reserve_large,
     sort_distinct
 )
-from merc._core.lts.transitions cimport Column, Transitions
+from merc._core.lts.transitions cimport Transitions
+from merc._core.reduction.exits cimport Exits
+from merc._core.reduction.history cimport BlockNumber, History, Origin
+from merc._core.reduction.signatures cimport CLEAN, Class, ClassTable, class_with, covers, reset
+
+from merc._core.reduction.limits import TooSlow
 
 cdef enum:
-    CLEAN = 0       # the class of a block's states that are not dirty
     LEVELS = 8      # of cost, each 16 times the one before
     CHEAP = 256     # transitions; the cost of the lowest level
     LANDSLIDE = 8   # if one in this many states changes block, it is cheaper to call all dirty than to find out
+    FAIR_WORK = 16  # transitions that may be looked at again, for each whose target has changed block
     SPREAD = 16     # a block is strained when silent steps multiply its dirty states by this
-    MAX_STRAIN = 3  # such splits, after which the next is in layers
-    FIRST_SLOTS = 16
+    MAX_STRAIN = 3  # such splits, after which it is split in layers
     AHEAD = 4       # states between the stages of fetching one's transitions into the cache
+    FRONT = 32      # dirty states of a block that are fetched while earlier blocks are split
 
 cdef struct Block:
-    int start, end  # its states in `order`
-    int dirty       # how many of them are dirty; those come first
-    int parent      # the block that it left, and
-    int round       # when
+    int start, end     # its states in `order`
+    int dirty          # how many of them are dirty; those come first
     int strain
-    int64_t cost    # the transitions of its dirty states, and those that only silent steps made dirty the last time
-
-cdef struct Class:  # the dirty states of one block that belong together
-    int64_t start   # its signature in `signatures`
-    int length
-    unsigned int hash
-    int size
-    int place       # for its next state in `order`
+    unsigned int cost  # the transitions of its dirty states, and those that only silent steps made dirty the last time
 
 ctypedef pair[unsigned int, int] Rank  # a class behind its hash
 
 cdef struct Predecessors:
     vector[int] first  # state s has sources[first[s]] up to sources[first[s + 1]]
     vector[State] sources
-
-
-cdef inline unsigned int hash_of(const Move* moves, int count) noexcept nogil:
-    cdef uint64_t value = count
-    cdef int i
-    for i in range(count):
-        value = (value + <uint64_t>moves[i]) * 0x9E3779B97F4A7C15ULL
-        value ^= value >> 29
-    return <unsigned int>((value * 0xBF58476D1CE4E5B9ULL) >> 32)
-
-
-cdef inline bint are_equal(const Move* one, const Move* other, int count) noexcept nogil:
-    cdef int i
-    for i in range(count):
-        if one[i] != other[i]:
-            return False
-    return True
 
 
 cdef int invert(const Edges* edges, Label tau, bint is_silent, Predecessors* result) except -1 nogil:
@@ -100,8 +81,8 @@ cdef int invert(const Edges* edges, Label tau, bint is_silent, Predecessors* res
 
 @cython.final
 cdef class Partition:
-    cdef readonly Column block_numbers   # by state
-    cdef int* block_of                   # the same
+    cdef readonly History history
+    cdef BlockNumber* block_of           # by state; the history owns it
     cdef Transitions system
     cdef Edges edges
     cdef Label tau, chance
@@ -115,32 +96,34 @@ cdef class Partition:
     cdef vector[int] batch               # those of this round, and
     cdef vector[State] upcoming          # their dirty states
     cdef int round
-    cdef int64_t work
+    cdef int64_t work                    # the transitions that were looked at, and
+    cdef int64_t fair_work               # how many that may be before costly blocks have to wait
 
     # For the block that is being split
-    cdef vector[Class] classes
+    cdef ClassTable table
     cdef vector[int] class_of            # by state
-    cdef vector[Move] signatures
-    cdef vector[int] slots               # a hash table of classes, in which CLEAN is an empty slot
     cdef vector[State] dirty_states
     cdef vector[Rank] ranking
     cdef vector[Move] moves              # of one state; it is only ever made longer
-    cdef vector[int] inert_steps         # by state, when splitting in layers: those to states that have no class yet
+
+    # For the blocks that are split in layers
+    cdef Exits exits
+    cdef vector[int] inert_steps         # by state: its silent steps to states that stay in its block
+    cdef unordered_map[BlockNumber, vector[State]] bottoms
 
     def __cinit__(self, Transitions system, Label tau=NONE, bint in_step=False, Label chance=NONE, weigh=None):
         """With `tau`, such steps may be inert, and each must lead to a lower state.
 
-        With `in_step`, each round splits all blocks by the partition at its start, so
-        the history gives formulas of the least depth.
+        With `in_step`, a round splits by the partition at its start, so that formulas can be read from the history. It
+        also splits every block, which gives them the least depth, for as long as that does not waste much time.
         A state with `chance` steps to several blocks also has the number `weigh(state)` in its signature.
         """
         cdef State state
         self.system, self.edges = system, edges_of(system)
         self.tau, self.in_step, self.chance, self.weigh = tau, in_step, chance, weigh
-        self.block_numbers = Column()
-        expect(&self.block_numbers.items, self.edges.states)
-        pad(&self.block_numbers.items, self.edges.states, 0)
-        self.block_of = self.block_numbers.items.data
+        self.history, self.exits = History(self.edges.states), Exits()
+        self.history.rounds_in_step = INT_MAX - 1 if in_step else 0
+        self.block_of = self.history.block_numbers.items.data
         fill_large(self.order, self.edges.states, 0)
         fill_large(self.place, self.edges.states, 0)
         for state in range(self.edges.states):
@@ -148,11 +131,14 @@ cdef class Partition:
         fill_large(self.class_of, self.edges.states, CLEAN)
         reserve_large(self.blocks, self.edges.states)
         self.waiting.resize(LEVELS)
-        self.blocks.push_back(Block(0, self.edges.states, 0, NONE, 0, 0, 0))
+        self.blocks.push_back(Block(0, self.edges.states, 0, 0, 0))
         self.mark_all()
 
-    def refine(self, State one=NONE, State other=NONE):
-        """Until the partition is stable, or these two states are apart."""
+    def refine(self, State one=NONE, State other=NONE, int64_t effort=INT64_MAX):
+        """Until the partition is stable, or these two states are apart. Returns the history.
+
+        `effort` bounds the transitions that are looked at.
+        """
         cdef int level = 0
         with nogil:
             while level < LEVELS and (one == NONE or self.block_of[one] == self.block_of[other]):
@@ -161,11 +147,15 @@ cdef class Partition:
                 else:
                     self.do_round(level)
                     level = 0
+                if self.work > effort:
+                    raise TooSlow(effort)
+        return self.history
 
     cdef int do_round(self, int level) except -1 nogil:
         cdef int number, position, first_new = self.blocks.size()
         cdef size_t i, count = 0, done = 0
-        self.round += 1
+        if self.work > self.fair_work:
+            self.history.rounds_in_step = min(self.history.rounds_in_step, self.round)
         self.batch.clear()
         self.upcoming.clear()
         self.batch.swap(self.waiting[level])
@@ -178,11 +168,12 @@ cdef class Partition:
                 continue
             self.batch[count] = number
             count += 1
-            for position in range(min(self.blocks[number].dirty, 8 * AHEAD)):
+            for position in range(min(self.blocks[number].dirty, FRONT)):
                 self.upcoming.push_back(self.order[self.blocks[number].start + position])
+        self.round += 1
         for i in range(count):
             number = self.batch[i]
-            for _ in range(min(self.blocks[number].dirty, 8 * AHEAD)):
+            for _ in range(min(self.blocks[number].dirty, FRONT)):
                 self.fetch_ahead(self.upcoming, done)
                 done += 1
             self.split(number)
@@ -204,41 +195,14 @@ cdef class Partition:
         for position in range(self.edges.first[states[i + 2 * AHEAD]], self.edges.first[states[i + 2 * AHEAD] + 1]):
             prefetch(self.block_of + self.edges.target[position])
 
-    def numbered(self):
-        """For each state its class, numbered in the order of their lowest states; and how many there are."""
-        cdef Column numbers = Column()
-        cdef vector[int] number = vector[int](self.blocks.size(), NONE)
-        cdef State state
-        cdef int count = 0
-        pad(&numbers.items, self.edges.states, NONE)
-        for state in range(self.edges.states):
-            if number[self.block_of[state]] == NONE:
-                number[self.block_of[state]] = count
-                count += 1
-            numbers.items.data[state] = number[self.block_of[state]]
-        return numbers, count
-
-    def block_after(self, State state, int round):
-        cdef int block = self.block_of[state]
-        while self.blocks[block].round > round:
-            block = self.blocks[block].parent
-        return block
-
-    def parting(self, State one, State other):
-        """The round in which two states were set apart; 0 if they never were."""
-        cdef int a = self.block_of[one], b = self.block_of[other], round = 0
-        while a != b:
-            if a < b:
-                a, b = b, a
-            round, a = self.blocks[a].round, self.blocks[a].parent
-        return round
-
     # Which states are dirty
 
     cdef inline int level_of(self, int block) noexcept nogil:
         cdef int level = 0
-        cdef int64_t cost = self.blocks[block].cost // CHEAP
-        while cost and level < LEVELS - 1 and not self.in_step:
+        cdef unsigned int cost = self.blocks[block].cost // CHEAP
+        if self.round < self.history.rounds_in_step:
+            return 0
+        while cost and level < LEVELS - 1:
             level, cost = level + 1, cost >> 4
         return level
 
@@ -264,6 +228,7 @@ cdef class Partition:
     cdef int mark_all(self) except -1 nogil:
         cdef size_t number
         cdef Block* block
+        self.fair_work += 2 * (<int64_t>self.edges.states + self.edges.first[self.edges.states])
         for number in range(LEVELS):
             self.waiting[number].clear()
         for number in range(self.blocks.size()):
@@ -273,18 +238,21 @@ cdef class Partition:
                 self.waiting[0].push_back(number)
         return 0
 
-    cdef inline void move_states(self, size_t first_new) noexcept nogil:
+    cdef inline int move_states(self, size_t first_new) except -1 nogil:
         """Into the blocks from this one on."""
         cdef size_t number
         cdef int position
         for number in range(first_new, self.blocks.size()):
             for position in range(self.blocks[number].start, self.blocks[number].end):
-                self.block_of[self.order[position]] = number
+                if self.bottoms.empty():
+                    self.block_of[self.order[position]] = number
+                else:
+                    self.exits.move(self.order[position], number)
+        return 0
 
     cdef int mark_after(self, int first_new) except -1 nogil:
         """Mark the predecessors of the states in this round's new blocks."""
         cdef int number, position, moved = 0, end = self.blocks.size()
-        cdef State state
         for number in range(first_new, end):
             moved += self.blocks[number].end - self.blocks[number].start
         if moved > self.edges.states // LANDSLIDE:
@@ -300,8 +268,7 @@ cdef class Partition:
         for position in range(moved):
             if position + 3 * AHEAD < moved:
                 self.fetch_predecessors(&self.upcoming[position])
-            state = self.upcoming[position]
-            self.mark_predecessors(state, self.blocks[self.block_of[state]].parent, first_new)
+            self.mark_predecessors(self.upcoming[position], first_new)
         return 0
 
     cdef inline void fetch_predecessors(self, const State* states) noexcept nogil:
@@ -314,16 +281,19 @@ cdef class Partition:
             prefetch(&self.place[self.visible.sources[position]])
             prefetch(self.edges.first + self.visible.sources[position])
 
-    cdef inline int mark_predecessors(self, State state, int old_block, int first_new) except -1 nogil:
-        cdef int position, block
+    cdef inline int mark_predecessors(self, State state, int first_new) except -1 nogil:
+        cdef int position
+        cdef BlockNumber block
+        self.fair_work += FAIR_WORK * <int64_t>(1 + self.visible.first[state + 1] - self.visible.first[state])
         for position in range(self.visible.first[state], self.visible.first[state + 1]):
             self.mark(self.visible.sources[position])
         if self.tau == NONE:
             return 0
+        cdef BlockNumber old_block = self.history.origins[self.block_of[state]].parent
         for position in range(self.silent.first[state], self.silent.first[state + 1]):
             block = self.block_of[self.silent.sources[position]]
             if block >= first_new:
-                block = self.blocks[block].parent
+                block = self.history.origins[block].parent
             if block != old_block:  # a silent step within the old block was told apart when that was split
                 self.mark(self.silent.sources[position])
         return 0
@@ -344,79 +314,35 @@ cdef class Partition:
 
     cdef int split(self, int number) except -1 nogil:
         cdef Block* block = &self.blocks[number]
-        cdef int direct = block.dirty
+        cdef int position, direct = block.dirty
         block.cost = 0
+        if block.strain > MAX_STRAIN:
+            return self.split_in_layers(number)
         if self.tau != NONE:
             self.mark_silent_ancestors(number)
-            if block.dirty // SPREAD > direct and block.dirty > (block.end - block.start) // 2:
+            if block.dirty // SPREAD > direct and block.dirty > (block.end - block.start) // 2 and not self.in_step:
                 block.strain += 1
-            if block.strain > MAX_STRAIN and not self.in_step:
-                return self.split_in_layers(number)
-        self.dirty_states.assign(self.order.begin() + block.start, self.order.begin() + block.start + block.dirty)
+        if block.dirty == 1:  # it has a move that the others lack, and no signature need say which
+            block.start, block.dirty = block.start + 1, 0
+            pace(&self.work, 1)
+            self.add_block(block.start - 1, 1, number)
+            return 0 if self.in_step else self.move_states(self.blocks.size() - 1)
+        self.dirty_states.clear()
+        for position in range(block.start, block.start + block.dirty):
+            self.dirty_states.push_back(self.order[position])
         if self.tau != NONE and not is_sorted(self.dirty_states.begin(), self.dirty_states.end()):
             sort(self.dirty_states.begin(), self.dirty_states.end())
         self.classify_dirty_states(number)
         return self.divide(number, False)
 
-    cdef int split_in_layers(self, int number) except -1 nogil:
-        """Split off the classes of the states without an inert step, and go on with those that then have none."""
-        cdef vector[State] bottoms
-        cdef State state
-        cdef int position, i
-        self.inert_steps.resize(self.edges.states)
-        for i in range(self.blocks[number].start, self.blocks[number].end):
-            state = self.order[i]
-            self.inert_steps[state] = 0
-            for position in range(self.edges.first[state], self.edges.first[state + 1]):
-                if self.edges.label[position] == self.tau and self.block_of[self.edges.target[position]] == number:
-                    self.inert_steps[state] += 1
-            if self.inert_steps[state] == 0:
-                bottoms.push_back(state)
-        self.blocks[number].dirty = self.blocks[number].strain = self.blocks[number].cost = 0
-        while not bottoms.empty():
-            self.dirty_states.swap(bottoms)
-            bottoms.clear()
-            self.classify_dirty_states(number)
-            self.grow_classes(number, bottoms)
-            for i in range(<int>self.dirty_states.size()):
-                self.bring_forward(self.dirty_states[i], &self.blocks[number])
-            self.divide(number, not bottoms.empty())
-        return 0
-
-    cdef int grow_classes(self, int number, vector[State]& left_out) except -1 nogil:
-        """Add the states whose inert steps all lead into one class that covers them."""
-        cdef size_t done = 0
-        cdef int position, latest, length
-        cdef State state, source
-        while done < self.dirty_states.size():
-            state = self.dirty_states[done]
-            done += 1
-            for position in range(self.silent.first[state], self.silent.first[state + 1]):
-                source = self.silent.sources[position]
-                if self.block_of[source] != number:
-                    continue
-                self.inert_steps[source] -= 1
-                if self.inert_steps[source] > 0:
-                    continue
-                length = self.sign(source, number, &latest)
-                if self.covers(latest, self.moves.data(), length):
-                    self.class_of[source] = latest
-                    self.classes[latest].size += 1
-                    self.dirty_states.push_back(source)
-                else:
-                    left_out.push_back(source)
-        return 0
-
     cdef inline int classify_dirty_states(self, int number) except -1 nogil:
         cdef size_t i
         cdef int found
-        self.slots.assign(FIRST_SLOTS, CLEAN)
-        self.signatures.clear()
-        self.classes.assign(1, Class(0, 0, 0, 0, 0))
+        reset(&self.table)
         for i in range(self.dirty_states.size()):
             self.fetch_ahead(self.dirty_states, i)
             found = self.class_of[self.dirty_states[i]] = self.classify(self.dirty_states[i], number)
-            self.classes[found].size += 1
+            self.table.classes[found].size += 1
         return 0
 
     cdef inline int sign(self, State state, int block, int* latest) except -1 nogil:
@@ -444,81 +370,136 @@ cdef class Partition:
         cdef int latest
         cdef int length = self.sign(state, block, &latest)
         # A signature names only earlier classes, so no other successor's class can have a silent step to the latest.
-        if latest != CLEAN and self.covers(latest, self.moves.data(), length):
+        if latest != CLEAN and self.is_covered(length, latest):
             return latest
         if length > 1 and label_of(self.moves[0]) == self.chance:
             with gil:
                 self.moves[length] = self.weigh(state)
             length += 1
-        return self.class_with(self.moves.data(), length)
+        return class_with(&self.table, self.moves.data(), length)
 
-    cdef inline bint covers(self, int number, const Move* moves, int length) noexcept nogil:
-        """Whether a class has all these moves, but for the silent one to itself."""
-        cdef Move* own = self.signatures.data() + self.classes[number].start
-        cdef Move inert = move_of(self.tau, ~number)
-        cdef int i
-        for i in range(length):
-            if moves[i] != inert and not binary_search(own, own + self.classes[number].length, moves[i]):
-                return False
-        return True
-
-    cdef inline int class_with(self, const Move* moves, int length) except -1 nogil:
-        cdef unsigned int code = hash_of(moves, length)
-        cdef size_t mask = self.slots.size() - 1, slot = code & mask
-        cdef const Class* known
-        while self.slots[slot] != CLEAN:
-            known = &self.classes[self.slots[slot]]
-            if known.hash == code and known.length == length:
-                if are_equal(self.signatures.data() + known.start, moves, length):
-                    return self.slots[slot]
-            slot = (slot + 1) & mask
-        self.slots[slot] = self.classes.size()
-        self.classes.push_back(Class(self.signatures.size(), length, code, 0, 0))
-        self.signatures.insert(self.signatures.end(), moves, moves + length)
-        if 2 * self.classes.size() > mask:
-            self.rehash()
-        return self.classes.size() - 1
-
-    cdef int rehash(self) except -1 nogil:
-        cdef size_t number, slot, mask = 4 * self.slots.size() - 1
-        self.slots.assign(mask + 1, CLEAN)
-        for number in range(1, self.classes.size()):
-            slot = self.classes[number].hash & mask
-            while self.slots[slot] != CLEAN:
-                slot = (slot + 1) & mask
-            self.slots[slot] = number
-        return 0
+    cdef inline bint is_covered(self, int length, int number) noexcept nogil:
+        """Whether a class has all of `moves`, but for the silent one to itself."""
+        return covers(&self.table, number, self.moves.data(), length, move_of(self.tau, ~number))
 
     cdef int divide(self, int number, bint clean_stays) except -1 nogil:
         """Give each class a stretch of the block. The largest keeps the block, and the others get new ones."""
-        cdef size_t i, keeper = CLEAN, first_new = self.blocks.size()
+        cdef Class* classes = self.table.classes.data()
+        cdef size_t i, first_new = self.blocks.size()
         cdef int start = self.blocks[number].start
+        cdef Class* keeper = &classes[CLEAN]
         cdef Class* part
         cdef State state
-        self.ranking.assign(1, Rank(0, CLEAN))
-        for i in range(1, self.classes.size()):
-            self.classes[i].place = start
-            start += self.classes[i].size
-            self.ranking.push_back(Rank(self.classes[i].hash, i))
-        self.classes[CLEAN].place, self.classes[CLEAN].size = start, self.blocks[number].end - start
+        self.blocks[number].dirty = 0
+        if self.table.classes.size() == 2 and classes[1].size == self.blocks[number].end - start:
+            for state in self.dirty_states:
+                self.class_of[state] = CLEAN
+            return 0
+        self.ranking.clear()
+        self.ranking.push_back(Rank(0, CLEAN))
+        for i in range(1, self.table.classes.size()):
+            classes[i].place = start
+            start += classes[i].size
+            self.ranking.push_back(Rank(classes[i].hash, i))
+        classes[CLEAN].place, classes[CLEAN].size = start, self.blocks[number].end - start
         if self.ranking.size() > 2:
             sort(self.ranking.begin(), self.ranking.end())
         for i in range(self.ranking.size()):
-            if self.classes[self.ranking[i].second].size > self.classes[keeper].size and not clean_stays:
-                keeper = self.ranking[i].second
+            if classes[self.ranking[i].second].size > keeper.size and not clean_stays:
+                keeper = &classes[self.ranking[i].second]
+        self.blocks[number].start, self.blocks[number].end = keeper.place, keeper.place + keeper.size
         for i in range(self.ranking.size()):
-            part = &self.classes[self.ranking[i].second]
-            if part == &self.classes[keeper]:
-                self.blocks[number].start, self.blocks[number].end = part.place, part.place + part.size
-                self.blocks[number].dirty = 0
-            elif part.size:
-                self.blocks.push_back(Block(part.place, part.place + part.size, 0, number, self.round, 0, 0))
-        for i in range(self.dirty_states.size()):
-            state = self.dirty_states[i]
-            part = &self.classes[self.class_of[state]]
+            part = &classes[self.ranking[i].second]
+            if part != keeper and part.size:
+                self.add_block(part.place, part.size, number)
+        for state in self.dirty_states:
+            part = &classes[self.class_of[state]]
             self.order[part.place], self.place[state] = state, part.place
             part.place += 1
             self.class_of[state] = CLEAN
         if not self.in_step:  # the rest of the round can already use the finer partition
             self.move_states(first_new)
+        return 0
+
+    cdef inline int add_block(self, int start, int size, BlockNumber parent) except -1 nogil:
+        self.blocks.push_back(Block(start, start + size, 0, 0, 0))
+        self.history.origins.push_back(Origin(parent, self.round))
+        return 0
+
+    # Splitting a block in layers
+
+    cdef int split_in_layers(self, int number) except -1 nogil:
+        """Split off the classes of the bottom states that lack an exit. That bares new bottom states, and so on."""
+        cdef State state
+        if not self.bottoms.count(number):
+            self.start_layers(number)
+        cdef vector[State]* bottoms = &self.bottoms[number]
+        self.blocks[number].dirty = 0
+        while self.take_lacking(number, bottoms[0]):
+            self.classify_dirty_states(number)
+            self.grow_classes(number, bottoms[0])
+            for state in self.dirty_states:
+                self.bring_forward(state, &self.blocks[number])
+            if bottoms.empty():  # one of the classes keeps the block, and starts afresh
+                self.exits.forget(number)
+                self.bottoms.erase(number)
+                self.blocks[number].strain = 0
+                return self.divide(number, False)
+            self.divide(number, True)
+        return 0
+
+    cdef int start_layers(self, int number) except -1 nogil:
+        cdef Block* block = &self.blocks[number]
+        cdef State state
+        cdef int position, i
+        if self.inert_steps.empty():
+            self.inert_steps.resize(self.edges.states)
+            self.exits.prepare(self.edges, self.tau, self.block_of)
+        self.exits.watch(number, &self.order[block.start], block.end - block.start)
+        for i in range(block.start, block.end):
+            state = self.order[i]
+            self.inert_steps[state] = 0
+            for position in range(self.edges.first[state], self.edges.first[state + 1]):
+                if self.edges.label[position] == self.tau and self.block_of[self.edges.target[position]] == number:
+                    self.inert_steps[state] += 1
+            if self.inert_steps[state] == 0:
+                self.bottoms[number].push_back(state)
+        return 0
+
+    cdef bint take_lacking(self, int number, vector[State]& bottoms) except -1 nogil:
+        """Move the bottom states that lack an exit of their block to `dirty_states`. False if there are none."""
+        cdef size_t i, kept = 0
+        cdef int latest
+        self.dirty_states.clear()
+        for i in range(bottoms.size()):
+            if self.sign(bottoms[i], number, &latest) < self.exits.count(number):
+                self.dirty_states.push_back(bottoms[i])
+            else:
+                bottoms[kept] = bottoms[i]
+                kept += 1
+        bottoms.resize(kept)
+        return not self.dirty_states.empty()
+
+    cdef int grow_classes(self, int number, vector[State]& bottoms) except -1 nogil:
+        """A state whose inert steps all lead into the classes joins one that covers it, or else is a bottom state."""
+        cdef size_t done = 0
+        cdef int position, latest, length
+        cdef State state, source
+        while done < self.dirty_states.size():
+            state = self.dirty_states[done]
+            done += 1
+            for position in range(self.silent.first[state], self.silent.first[state + 1]):
+                source = self.silent.sources[position]
+                if self.block_of[source] != number:
+                    continue
+                self.inert_steps[source] -= 1
+                if self.inert_steps[source] > 0:
+                    continue
+                length = self.sign(source, number, &latest)
+                if self.is_covered(length, latest):
+                    self.class_of[source] = latest
+                    self.table.classes[latest].size += 1
+                    self.dirty_states.push_back(source)
+                else:
+                    bottoms.push_back(source)
         return 0

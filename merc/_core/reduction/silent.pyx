@@ -9,6 +9,8 @@ from merc._core.lts.edges cimport (
 )
 from merc._core.lts.transitions cimport Column, Transitions
 
+from merc._core.reduction.limits import TooLarge
+
 cdef enum:
     CROWDED = 1 << 16  # moves that are gathered for one state before duplicates are worth dropping
 
@@ -16,10 +18,6 @@ cdef struct Visit:
     State state
     int position  # of the next transition to follow
     int index     # its place on the stack of open states
-
-
-class TooLarge(Exception):
-    """Past the limit that the caller gave."""
 
 
 def tau_components(Transitions system, Label tau):
@@ -85,7 +83,7 @@ def saturated(Transitions system, Label tau, int64_t limit):
                     pace(&work, copy_row(closures, edges.target[position], NONE, moves))
             add_row(closures, moves)
             if closures.label.items.size > limit:
-                raise TooLarge
+                raise TooLarge(limit)
         for state in range(edges.states):
             moves.push_back(move_of(tau, state))
             for position in range(edges.first[state], edges.first[state + 1]):
@@ -94,10 +92,10 @@ def saturated(Transitions system, Label tau, int64_t limit):
                 else:
                     pace(&work, copy_row(closures, edges.target[position], edges.label[position], moves))
                 if <int64_t>moves.size() > 4 * limit:
-                    raise TooLarge
+                    raise TooLarge(limit)
             add_row(result, moves)
             if result.label.items.size > limit:
-                raise TooLarge
+                raise TooLarge(limit)
     return result
 
 

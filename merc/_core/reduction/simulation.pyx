@@ -16,7 +16,7 @@ from merc._core.base.vectors cimport Vectors, vector_at
 from merc._core.lts.edges cimport NONE, Edges, Label, State, can_do, edges_of, first_with, pace
 from merc._core.lts.transitions cimport Transitions
 
-from merc._core.reduction.silent import TooLarge
+from merc._core.reduction.limits import TooLarge
 
 cdef struct Claim:
     int refutation  # the position of a move that the other state cannot match; NONE while the claim stands
@@ -74,7 +74,7 @@ cdef class Simulation:
             if self.is_ready and self.claims[number].refutation == NONE:
                 self.claims[number].refutation = self.unmatched(right, left)
         if <int64_t>(self.claims.size() + self.challenges.size()) > self.limit:
-            raise TooLarge
+            raise TooLarge(self.limit)
         return number
 
     cdef int unmatched(self, State one, State other) noexcept nogil:

@@ -10,7 +10,7 @@ The system's rows are in order. If it has a `tau`, there are no cycles of it: a 
 """
 
 cimport cython
-from libc.stdint cimport INT64_MAX, int64_t
+from libc.stdint cimport int64_t
 from libcpp.algorithm cimport binary_search, lower_bound, sort
 from libcpp.vector cimport vector
 
@@ -24,21 +24,24 @@ from merc._core.lts.edges cimport (
     add_row,
     can_do,
     edges_of,
+    fill_large,
     first_with,
     label_of,
     move_of,
     pace,
+    reserve_large,
     sort_distinct,
     target_of,
 )
 from merc._core.lts.transitions cimport Transitions
 
-from merc._core.reduction.silent import TooLarge
+from merc._core.reduction.limits import TooLarge, TooSlow
 
 ctypedef int Subset
 
 cdef enum:
     MAX_ANTICHAIN = 32  # sets for one state; comparing with more costs more than it prunes
+    LARGE_SET = 64      # members, from which it pays to remember whether another set includes it
     SET_COST = 16       # what a set or a pair counts towards the limit; a member or a step counts 1
 
 cpdef enum Difference:
@@ -48,10 +51,12 @@ cpdef enum Difference:
     DIVERGENCE
     FUTURE
 
-cdef struct Row:    # the steps of a set
-    int64_t start   # in `steps`; NONE until they are needed
+cdef struct Row:    # a set
+    int64_t start   # of its steps in `steps`; NONE until they are needed
     int length
     bint diverges
+    State only      # its member, if it has just one; such sets are the most common, and need no hashing
+    int entry       # otherwise its number in `sets`
 
 cdef struct Pair:
     State state
@@ -68,19 +73,25 @@ cdef class Subsets:
     cdef Edges edges
     cdef Label tau, divergence
     cdef Vectors sets                # each sorted, and closed under `tau`
-    cdef vector[Row] rows
+    cdef vector[Subset] subset_of    # by entry of `sets`
+    cdef vector[Row] rows            # by subset
+    cdef Vectors compared            # pairs of large sets, and
+    cdef vector[char] is_included    # for each, whether the first includes the second
     cdef vector[Move] steps
     cdef vector[Subset] closure_of   # by state, once it is known
-    cdef int64_t room, work, effort
+    cdef int64_t stored, limit
+    cdef int64_t work, effort
     cdef vector[State] gathered
     cdef vector[char] is_gathered
     cdef vector[Move] moves
 
-    def __cinit__(self, Transitions system, Label tau, Label divergence, int64_t limit, int64_t effort=INT64_MAX):
+    def __cinit__(self, Transitions system, Label tau, Label divergence, int64_t limit, int64_t effort):
         """`limit` bounds what is stored, and `effort` the states and transitions that are looked at."""
         self.system, self.edges, self.tau, self.divergence = system, edges_of(system), tau, divergence
-        self.sets, self.room, self.effort = Vectors(), limit, effort
-        self.closure_of.assign(self.edges.states, NONE)
+        self.sets, self.compared, self.limit, self.effort = Vectors(), Vectors(), limit, effort
+        fill_large(self.closure_of, self.edges.states, NONE)
+        reserve_large(self.rows, self.edges.states)
+        reserve_large(self.steps, self.edges.states)
         self.is_gathered.assign(self.edges.states, False)
 
     def determinised(self, State initial):
@@ -90,7 +101,7 @@ cdef class Subsets:
         cdef Subset subset = 0
         with nogil:
             self.closure(initial)
-            while subset < self.sets.count:
+            while <size_t>subset < self.rows.size():
                 self.expand(subset)
                 moves.swap(self.steps)
                 add_row(result, moves)
@@ -98,9 +109,11 @@ cdef class Subsets:
         return result
 
     cdef inline int use(self, int64_t amount) except -1 nogil:
-        self.room -= amount
-        if self.room < 0 or self.work > self.effort:
-            raise TooLarge
+        self.stored += amount
+        if self.stored > self.limit:
+            raise TooLarge(self.limit)
+        if self.work > self.effort:
+            raise TooSlow(self.effort)
         return 0
 
     cdef Subset closure(self, State state) except -1 nogil:
@@ -120,7 +133,7 @@ cdef class Subsets:
         cdef size_t done = 0
         cdef int position
         cdef State state
-        cdef Row row = Row(NONE, 0, False)
+        cdef Row row = Row(NONE, 0, False, NONE, NONE)
         while done < self.gathered.size():
             state = self.gathered[done]
             done += 1
@@ -131,14 +144,28 @@ cdef class Subsets:
         for state in self.gathered:
             self.is_gathered[state] = False
             row.diverges |= self.divergence != NONE and can_do(&self.edges, state, self.divergence)
-        sort(self.gathered.begin(), self.gathered.end())
-        cdef Subset subset = self.sets.intern(self.gathered.data(), done)
-        self.gathered.clear()
-        if <size_t>subset == self.rows.size():
-            self.rows.push_back(row)
-            self.use(SET_COST + done)
         pace(&self.work, done)
-        return subset
+        if done == 1:  # which only `closure` asks for, and only once
+            row.only = self.gathered[0]
+        else:
+            sort(self.gathered.begin(), self.gathered.end())
+            row.entry = self.sets.intern(self.gathered.data(), done)
+        self.gathered.clear()
+        if row.entry != NONE:
+            if <size_t>row.entry < self.subset_of.size():
+                return self.subset_of[row.entry]
+            self.subset_of.push_back(self.rows.size())
+        self.rows.push_back(row)
+        self.use(SET_COST + done)
+        return self.rows.size() - 1
+
+    cdef inline State* members(self, Subset subset) noexcept nogil:
+        """In order. They may move when a set is added."""
+        cdef Row* row = &self.rows[subset]
+        return &row.only if row.entry == NONE else vector_at(self.sets, row.entry)
+
+    cdef inline Py_ssize_t size(self, Subset subset) noexcept nogil:
+        return 1 if self.rows[subset].entry == NONE else length_at(self.sets, self.rows[subset].entry)
 
     cdef int expand(self, Subset subset) except -1 nogil:
         """Find its step for each label."""
@@ -147,10 +174,10 @@ cdef class Subsets:
         cdef State state
         cdef Subset target
         self.moves.clear()
-        for i in range(length_at(self.sets, subset)):
-            state = vector_at(self.sets, subset)[i]
+        for i in range(self.size(subset)):
+            state = self.members(subset)[i]
             for position in range(self.edges.first[state], self.edges.first[state + 1]):
-                if self.edges.label[position] != self.tau and self.edges.label[position] != self.divergence:
+                if self.is_visible(self.edges.label[position]):
                     self.moves.push_back(move_of(self.edges.label[position], self.edges.target[position]))
         pace(&self.work, self.moves.size())
         count = sort_distinct(self.moves.data(), self.moves.size())
@@ -180,23 +207,38 @@ cdef class Subsets:
         return target_of(step[0]) if step != end and label_of(step[0]) == label else NONE
 
     cdef inline bint has(self, Subset subset, State state) noexcept nogil:
-        cdef State* members = vector_at(self.sets, subset)
-        return binary_search(members, members + length_at(self.sets, subset), state)
+        cdef State* members = self.members(subset)
+        return binary_search(members, members + self.size(subset), state)
 
-    cdef bint includes(self, Subset large, Subset small) noexcept nogil:
-        cdef State* rest = vector_at(self.sets, large)
-        cdef State* end = rest + length_at(self.sets, large)
-        cdef Py_ssize_t i
-        if length_at(self.sets, small) >= length_at(self.sets, large):
+    cdef inline bint includes(self, Subset large, Subset small) except -1 nogil:
+        cdef int[2] key
+        if self.size(small) >= self.size(large):
             return small == large
-        for i in range(length_at(self.sets, small)):
+        if self.size(small) < LARGE_SET:
+            return self.has_all(large, small)
+        key[0], key[1] = large, small
+        cdef size_t number = self.compared.intern(key, 2)
+        if number == self.is_included.size():
+            self.is_included.push_back(self.has_all(large, small))
+            self.use(SET_COST)
+        return self.is_included[number]
+
+    cdef bint has_all(self, Subset large, Subset small) noexcept nogil:
+        cdef State* rest = self.members(large)
+        cdef State* end = rest + self.size(large)
+        cdef State* wanted = self.members(small)
+        cdef Py_ssize_t i
+        for i in range(self.size(small)):
             self.work += 1
-            if rest != end and rest[0] < vector_at(self.sets, small)[i]:
-                rest = lower_bound(rest, end, vector_at(self.sets, small)[i])
-            if rest == end or rest[0] != vector_at(self.sets, small)[i]:
+            if rest != end and rest[0] < wanted[i]:
+                rest = lower_bound(rest, end, wanted[i])
+            if rest == end or rest[0] != wanted[i]:
                 return False
             rest += 1
         return True
+
+    cdef inline bint is_visible(self, Label label) noexcept nogil:
+        return label != self.tau and label != self.divergence
 
     cdef inline bint is_bottom(self, State state) noexcept nogil:
         return not can_do(&self.edges, state, self.tau)
@@ -225,7 +267,8 @@ cdef class Inclusion:
         self.subsets, self.edges, self.proved = subsets, subsets.edges, Vectors()
         self.refusals, self.divergences, self.chaos = refusals, divergences, chaos
         self.futures = Inclusion(subsets) if futures else None
-        self.antichain_of.assign(self.edges.states, NONE)
+        fill_large(self.antichain_of, self.edges.states, NONE)
+        reserve_large(self.pairs, self.edges.states)
 
     def find(self, State left, State right, int max_depth=NONE):
         """None, or a shortest (difference, trace, state of the left, states of the right without a silent step)."""
@@ -238,14 +281,12 @@ cdef class Inclusion:
                 trace.append(self.pairs[number].label)
             number = self.pairs[number].parent
         cdef Pair pair = self.pairs[self.last]
-        cdef State* members = vector_at(self.subsets.sets, pair.subset)
-        bottoms = [
-            members[i] for i in range(length_at(self.subsets.sets, pair.subset)) if self.subsets.is_bottom(members[i])
-        ]
+        cdef State* members = self.subsets.members(pair.subset)
+        bottoms = [members[i] for i in range(self.subsets.size(pair.subset)) if self.subsets.is_bottom(members[i])]
         return self.difference, trace[::-1], pair.state, bottoms
 
     cdef int search(self, State left, State right, int max_depth) except -1:
-        cdef size_t done = 0
+        cdef size_t number, end, start = 0
         cdef Pair pair
         for pair in self.pairs:
             self.antichain_of[pair.state] = NONE
@@ -253,12 +294,31 @@ cdef class Inclusion:
         self.seen, self.difference = Vectors(), NO_DIFFERENCE
         with nogil:
             self.reach(Pair(left, self.subsets.closure(right), NONE, NONE, 0, NONE))
-            while done < self.pairs.size() and self.difference == NO_DIFFERENCE:
-                if self.pairs[done].depth == max_depth:
+            while start < self.pairs.size() and self.pairs[start].depth != max_depth:
+                # A missing step is found without a new pair, so look for one at this depth before making any.
+                end = self.pairs.size()
+                for number in range(start, end):
+                    if self.difference == NO_DIFFERENCE:
+                        self.check_steps(number)
+                for number in range(start, end):
+                    if self.difference == NO_DIFFERENCE:
+                        self.follow(number)
+                if self.difference != NO_DIFFERENCE:
                     break
-                self.follow(done)
-                done += 1
+                start = end
         return self.difference
+
+    cdef int check_steps(self, int number) except -1 nogil:
+        """Whether the set of a pair lacks a visible step of its state."""
+        cdef Pair pair = self.pairs[number]
+        cdef int position
+        cdef Label label
+        for position in range(self.edges.first[pair.state], self.edges.first[pair.state + 1]):
+            label = self.edges.label[position]
+            if self.subsets.is_visible(label) and self.subsets.after(pair.subset, label) == NONE:
+                self.difference, self.last, self.last_label = TRACE, number, label
+                break
+        return 0
 
     cdef int follow(self, int number) except -1 nogil:
         """The visible steps of a pair."""
@@ -268,15 +328,9 @@ cdef class Inclusion:
         cdef Subset subset
         for position in range(self.edges.first[pair.state], self.edges.first[pair.state + 1]):
             label = self.edges.label[position]
-            if label == self.subsets.tau or label == self.subsets.divergence:
-                continue
-            subset = self.subsets.after(pair.subset, label)
-            if subset == NONE:
-                self.difference, self.last, self.last_label = TRACE, number, label
-            else:
+            if self.subsets.is_visible(label) and self.difference == NO_DIFFERENCE:
+                subset = self.subsets.after(pair.subset, label)
                 self.reach(Pair(self.edges.target[position], subset, number, label, pair.depth + 1, NONE))
-            if self.difference != NO_DIFFERENCE:
-                break
         return 0
 
     cdef int reach(self, Pair pair) except -1 nogil:
@@ -344,8 +398,8 @@ cdef class Inclusion:
         cdef Py_ssize_t i
         cdef int position
         cdef State member
-        for i in range(length_at(self.subsets.sets, pair.subset)):
-            member = vector_at(self.subsets.sets, pair.subset)[i]
+        for i in range(self.subsets.size(pair.subset)):
+            member = self.subsets.members(pair.subset)[i]
             pace(&self.subsets.work, 1)
             # The state is stable, so a member that is not has a step that the state lacks.
             for position in range(self.edges.first[member], self.edges.first[member + 1]):
@@ -361,8 +415,8 @@ cdef class Inclusion:
         cdef State member
         cdef Pair reached
         cdef int[2] key
-        for i in range(length_at(self.subsets.sets, pair.subset)):
-            member = vector_at(self.subsets.sets, pair.subset)[i]
+        for i in range(self.subsets.size(pair.subset)):
+            member = self.subsets.members(pair.subset)[i]
             if self.subsets.is_bottom(member) and self.futures.search(member, pair.state, NONE) == NO_DIFFERENCE:
                 for reached in self.futures.pairs:
                     key[0], key[1] = reached.state, reached.subset
