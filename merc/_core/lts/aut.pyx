@@ -6,13 +6,13 @@ looked up where they stand in the piece: only a new one is copied.
 
 cimport cython
 from cython.operator cimport dereference
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memchr, memcmp
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from merc._core.base.memory cimport pad, push, resize
-from merc._core.lts.edges cimport NONE, Label, State, expect_sizes
+from merc._core.lts.edges cimport NONE, Label, State, expect, expect_sizes
 from merc._core.lts.transitions cimport Column, Transitions
 
 
@@ -20,6 +20,7 @@ cdef extern from "<string_view>" namespace "std" nogil:
     cdef cppclass string_view:
         string_view()
         string_view(const char*, size_t)
+        const char* data()
 
 cdef enum:
     MOST_DIGITS = 10
@@ -49,7 +50,7 @@ class NoSuchState(Exception):
 # Each of these returns where the thing that it reads ends, or NULL if it is not there. A piece ends with a zero byte.
 
 cdef inline bint is_space(char character) noexcept nogil:
-    return character == b" " or b"\t" <= character <= b"\r"
+    return character <= b" " and (character == b" " or b"\t" <= character <= b"\r")
 
 
 cdef inline bint is_digit(char character) noexcept nogil:
@@ -64,13 +65,13 @@ cdef inline const char* skip_space(const char* at) noexcept nogil:
 
 cdef inline const char* read_number(const char* at, int64_t* number) noexcept nogil:
     cdef const char* start = skip_space(at)
-    cdef int64_t value = 0
+    cdef uint64_t value = 0  # which may wrap
     at = start
-    while is_digit(at[0]) and at - start < MOST_DIGITS:
+    while is_digit(at[0]):
         value = 10 * value + (at[0] - 48)
         at += 1
     number[0] = value
-    return skip_space(at) if at != start and not is_digit(at[0]) else NULL
+    return skip_space(at) if 0 < at - start <= MOST_DIGITS else NULL
 
 
 cdef inline const char* read_ending(const char* at, const char* end, Line* line) noexcept nogil:
@@ -93,6 +94,15 @@ cdef inline const char* read_ending(const char* at, const char* end, Line* line)
     return at if at == end or is_space(at[0]) or at[0] == b"(" else NULL
 
 
+cdef const char* end_of_bare_label(const char* start, const char* end) noexcept nogil:
+    cdef const char* at = start
+    while at < end and at[0] != b"," and at[0] != b'"':
+        at += 1
+    while at > start and is_space((at - 1)[0]):
+        at -= 1
+    return at if at > start else NULL
+
+
 cdef inline const char* read_line(const char* at, const char* end, Line* line) noexcept nogil:
     cdef const char* after
     if at[0] != b"(":
@@ -101,22 +111,15 @@ cdef inline const char* read_line(const char* at, const char* end, Line* line) n
     if at == NULL or at[0] != b",":
         return NULL
     at = skip_space(at + 1)
-    if at[0] != b'"':
-        line.label.start = at
-        while at < end and at[0] != b"," and at[0] != b'"':
-            at += 1
-        while is_space((at - 1)[0]):
-            at -= 1
-        line.label.end = at
-        return read_ending(at, end, line) if at > line.label.start else NULL
-    line.label.start = at + 1
+    cdef bint is_quoted = at[0] == b'"'
+    line.label.start = at + is_quoted
     while True:
-        at = <const char*>memchr(at + 1, b'"', end - at - 1)
+        at = <const char*>memchr(at + 1, b'"', end - at - 1) if is_quoted else end_of_bare_label(at, end)
         if at == NULL:
             return NULL
         line.label.end = at
-        after = read_ending(at + 1, end, line)
-        if after != NULL:
+        after = read_ending(at + is_quoted, end, line)
+        if after != NULL or not is_quoted:
             return after
 
 
@@ -167,39 +170,39 @@ cdef class AutReader:
         cdef const char* after
         cdef Line line
         cdef Label label
-        while True:
-            after = read_line(at, end, &line)
-            label = self.number(line.label) if after != NULL else NONE
-            if label == NONE:
-                return at - start
-            if line.source >= self.states:
-                raise NoSuchState(at + 1 - start)
-            if line.distribution.start != line.distribution.end:
-                text = line.distribution.start[:line.distribution.end - line.distribution.start]
-                line.target = self.read_distribution(text, line.distribution.start - start)
-            elif line.target >= self.states:
-                raise NoSuchState(line.distribution.start - start)
-            self.add(line.source, label, line.target)
-            at = skip_space(after)
+        with nogil:  # so that two files can be read at once
+            while True:
+                after = read_line(at, end, &line)
+                label = self.number(line.label) if after != NULL else NONE
+                if label == NONE:
+                    break
+                if line.source >= self.states:
+                    raise NoSuchState(at + 1 - start)
+                if line.distribution.start != line.distribution.end:
+                    line.target = self.distribution_target(line.distribution, line.distribution.start - start)
+                elif line.target >= self.states:
+                    raise NoSuchState(line.distribution.start - start)
+                self.add(line.source, label, line.target)
+                at = skip_space(after)
+        return at - start
 
-    cdef inline Label number(self, Span span) except -2:
+    cdef State distribution_target(self, Span span, Py_ssize_t offset) except? -1 with gil:
+        return self.read_distribution(span.start[:span.end - span.start], offset)
+
+    cdef inline Label number(self, Span span) except -2 nogil:
         """NONE if the text runs over the end of a line."""
         cdef Py_ssize_t length = span.end - span.start
         cdef size_t key = length + 7 * span.start[0] + 61 * span.start[length // 2]
         key += 11 * span.start[max(length - 2, 0)] + 113 * span.start[max(length - 3, 0)]
         cdef Recent* recent = &self.recent[key % RECENT]
         if recent.text == NULL or recent.length != length or memcmp(recent.text, span.start, length) != 0:
-            label = self.look_up(span)
-            if label == NONE:
-                return NONE
-            text = <bytes>self.labels[label]
-            recent[0] = Recent(<const char*>text, length, label)
+            found = self.numbers.find(string_view(span.start, length))
+            if found == self.numbers.end():
+                return self.new_label(span)
+            recent[0] = Recent(dereference(found).first.data(), length, dereference(found).second)
         return recent.label
 
-    cdef Label look_up(self, Span span) except -2:
-        found = self.numbers.find(string_view(span.start, span.end - span.start))
-        if found != self.numbers.end():
-            return dereference(found).second
+    cdef Label new_label(self, Span span) except -2 with gil:
         cdef bytes text = span.start[:span.end - span.start]
         if b"\n" in text or b"\r" in text:
             return NONE
@@ -207,18 +210,24 @@ cdef class AutReader:
         self.numbers[string_view(<const char*>text, len(text))] = len(self.labels) - 1
         return len(self.labels) - 1
 
-    cdef inline int add(self, State source, Label label, State target) except -1:
-        cdef State earlier
+    cdef inline int add(self, State source, Label label, State target) except -1 nogil:
         if source < self.last_source and self.sources is None:
-            self.sources = Column()
-            for earlier in range(self.last_source + 1):
-                pad(&self.sources.items, self.sources.items.size + self.system.first.items.data[earlier + 1], earlier)
+            self.list_sources()
         if self.sources is not None:
             push(&self.sources.items, source)
         self.last_source = source
-        self.system.first.items.data[source + 1] += 1
+        cdef int* counts = self.system.first.items.data
+        counts[source + 1] += 1
         push(&self.system.label.items, label)
         return push(&self.system.target.items, target)
+
+    cdef int list_sources(self) except -1 with gil:
+        cdef State state
+        self.sources = Column()
+        expect(&self.sources.items, self.system.label.items.capacity)
+        for state in range(self.last_source + 1):
+            pad(&self.sources.items, self.sources.items.size + self.system.first.items.data[state + 1], state)
+        return 0
 
     def finish(self):
         """The transitions, grouped by their source."""
@@ -236,6 +245,7 @@ cdef class AutReader:
         cdef vector[int] free_place
         cdef Py_ssize_t i
         free_place.assign(self.system.first.items.data, self.system.first.items.data + self.states)
+        expect(&result.items, column.items.size)
         resize(&result.items, column.items.size)
         for i in range(column.items.size):
             result.items.data[free_place[self.sources.items.data[i]]] = column.items.data[i]

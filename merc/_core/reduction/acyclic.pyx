@@ -130,12 +130,12 @@ cdef class Classifier:
         return self.first_above.size() - 1
 
     cdef inline bint is_signature_of(self, Class number) noexcept nogil:
-        cdef int start = self.result.first.items.data[number]
-        cdef size_t i
-        if <size_t>(self.result.first.items.data[number + 1] - start) != self.moves.size():
+        cdef Edges rows = edges_of(self.result)
+        cdef int i, start = rows.first[number], length = self.moves.size()
+        if rows.first[number + 1] - start != length:
             return False
-        for i in range(self.moves.size()):
-            if self.moves[i] != move_of(self.result.label.items.data[start + i], self.result.target.items.data[start + i]):
+        for i in range(length):
+            if self.moves[i] != move_of(rows.label[start + i], rows.target[start + i]):
                 return False
         return True
 

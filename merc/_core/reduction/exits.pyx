@@ -58,9 +58,10 @@ cdef class Exits:
         return 0
 
     cdef int add_all(self, State state, int amount) except -1 nogil:
+        cdef BlockNumber block = self.block_of[state]
         cdef int position
         for position in range(self.edges.first[state], self.edges.first[state + 1]):
-            self.add(self.block_of[state], self.edges.label[position], self.block_of[self.edges.target[position]], amount)
+            self.add(block, self.edges.label[position], self.block_of[self.edges.target[position]], amount)
         return 0
 
     cdef int add(self, BlockNumber block, Label label, BlockNumber reached, int amount) except -1 nogil:
