@@ -18,6 +18,7 @@ import merc
 from merc.cli import main
 from merc.statespace import search
 
+ROUNDS = int(os.environ.get("MERC_FUZZ_ROUNDS", "100"))
 ENDLESS = """act tick, stop; put: Nat # Set(Nat);
 proc P(n: Nat) = tick . P(n + 1) + (n == 2) -> stop . delta + (n > 3) -> put(n, {n, 0}) . P(n + 1);
 init P(0);"""
@@ -176,6 +177,7 @@ def test_what_never_fires(run):
     assert "Actions that never happen: b, c\nNever done:\n  line 3  b\n" in run("explore", text)[1]
     never = json.loads(run("explore", text, "--format", "json")[1])["never_fired"]
     assert [[place["excerpt"] for place in never[key]] for key in ("summands", "behind")] == [["b"], ["c"]]
+    assert "Actions that never happen: c, r, s\n" in run("explore", MISMATCH)[1]
     assert "never" not in run("explore", text, "--max-depth", "0")[1]
 
 
@@ -189,6 +191,20 @@ def test_a_stored_state_space(run, capsys, suffix):
         "  a(1)",
         "3 labels, with the actions a, b, tau",
     ]
+
+
+def test_a_damaged_lts_file_is_refused_or_explored(examples, tmp_path):
+    path, draw, outcomes = tmp_path / "m.lts", random.Random(0), set()
+    for name in ("transfer_fixed", "dice"):
+        merc.explore(merc.load(examples / f"{name}.mcrl2")).write(path)
+        whole = path.read_bytes()
+        for _ in range(ROUNDS):
+            damaged = bytearray(whole[: draw.randrange(len(whole))] if draw.random() < 0.1 else whole)
+            for _ in range(draw.randint(1, 3) if damaged else 0):
+                damaged[int(len(damaged) * draw.random() ** 0.5)] ^= 1 << draw.randrange(8)
+            path.write_bytes(damaged)
+            outcomes.add(main(["explore", str(path), str(tmp_path / "m.aut"), "--find", "divergence"]))
+    assert {0, 1} <= outcomes <= {0, 1, 3}
 
 
 def test_a_limit_still_reports_the_deadlock(run, monkeypatch):

@@ -23,7 +23,7 @@ class NeverFired:
     """No NamedTuple, since making one of those would add to the start-up of every `merc explore`."""
 
     def __init__(self, actions: list[str], summands: list[Place], behind: list[Place]) -> None:
-        self.actions = actions  # the names that the processes use, but never did
+        self.actions = actions  # the names that the processes use but never did, and the results that need those
         self.summands = summands  # the actions that were never done, though what comes before them was
         self.behind = behind  # those that were never done since they come after one of these
 
@@ -84,7 +84,7 @@ class Coverage:
             return NeverFired([], [], [])
         offered = self._reached(self.sites.roots, lambda site: self._coming_up(site, done))
         return NeverFired(
-            sorted(self._names(others) - self._names(done)),
+            sorted(self._with_results(self._names(self._actions)) - self._with_results(self._names(done))),
             self._places(site for site in others if site in offered),
             self._places(site for site in others if site not in offered),
         )
@@ -123,6 +123,13 @@ class Coverage:
 
     def _names(self, sites: Iterable[Site]) -> set[str]:
         return {self.pool.name(action) for site in sites for action in self.sites.actions(site)}
+
+    def _with_results(self, names: set[str]) -> set[str]:
+        """And all that `comm` and `rename` could make of them."""
+        rules = [item for operator in self.sites.model.operators for item in operator.items if item[1]]
+        while new := {result for left, result in rules if result not in names and names.issuperset(left)}:
+            names = names | new
+        return names
 
     def _places(self, sites: Iterable[Site]) -> list[Place]:
         return sorted(map(self.sites.place, sites))
