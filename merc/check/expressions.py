@@ -9,8 +9,7 @@ from merc._core.sorts.generator import Generator
 from merc._core.sorts.lattice import ANY, NO_SORT, POS
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM
-from merc.check.report import Declared, Report
-from merc.check.report import Local as Local
+from merc.check.report import Declared, Local, Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
 from merc.model.data import Equation

@@ -71,7 +71,9 @@ def _walk_until_linked(scope: "_Scope", formula: Formula, *, heeds_guards: bool)
 def needed_uses(pool: Pool, domains: Domains, variable: int, formula: Formula, player: Player) -> Uses | None:
     """None if the player may win with a value that no label carries."""
     carriers = _Needs(_Scope(pool, domains, variable, formula.free - {variable}), player).formula(formula)
-    return None if carriers is None else Uses(tuple(dict.fromkeys(carriers)), (), (), True, needs_ordinary=False)
+    if carriers is None:
+        return None
+    return Uses(tuple(dict.fromkeys(carriers)), conditions=(), guards=(), is_bounded=True, needs_ordinary=False)
 
 
 class _Scope(NamedTuple):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from merc._core.games.queries import Queries
 from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 Datum = int  # a value, as the evaluator has it
 Place = tuple[Source, Span | None]
 _Result = TypeVar("_Result")
+
+
+def raise_again(failure: Exception) -> NoReturn:
+    """As the work for a machine or a search, which put the failures of their work into words."""
+    raise failure
 
 
 class Evaluation:
@@ -43,28 +48,15 @@ class Evaluation:
         """Do work that may evaluate. `place` says where in the formula it was when it failed."""
         try:
             return work()
-        except (NotEnumerable, TooManyCandidates) as failure:
-            if error := self._unbounded(failure.args[0], place()[1]):
-                raise error from None
-            raise self._explained(failure, place) from None
         except Error:
             raise
         except Exception as failure:
+            is_endless = isinstance(failure, NotEnumerable | TooManyCandidates)
+            if is_endless and (error := self._unbounded(failure.args[0], place()[1])):
+                raise error from None
             if "machine" not in vars(self):
-                raise
-            raise self._explained(failure, place) from None
-
-    def _explained(self, failure: Exception, place: Callable[[], Place]) -> Exception:
-        """As the machine words it; a failure that is not the machine's stays as it is."""
-
-        def fail() -> None:
-            raise failure
-
-        try:
-            self.machine.run(fail, place)
-        except Exception as explained:
-            return explained
-        return failure
+                raise  # nothing has been evaluated
+            return self.machine.run(partial(raise_again, failure), place)
 
     def _unbounded(self, variable: int, near: Span | None) -> Error | None:
         """The refusal at the variable's quantifier; None if the variable is one of the model's."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from merc._core.games.exploring import ExploringArena
 from merc._core.terms.pool import NO_TERM
@@ -11,6 +12,7 @@ from merc.diagnostics.source import Source
 from merc.model.linear import Linear
 from merc.statespace.search import Search
 from merc.support.numerals import counted
+from merc.verification.evaluation import raise_again
 from merc.verification.settings import MOST_NUMBERS, Settings
 from merc.verification.spaces import Space, unsupported
 
@@ -34,10 +36,7 @@ class ExploredSpace(Space):
         self.labels = search.labels
 
         def explain(failure: Exception) -> None:
-            def fail() -> None:
-                raise failure
-
-            search.running(fail)
+            search.running(partial(raise_again, failure))
 
         depth = settings.max_depth
         self.arena = ExploringArena(search.space, None if depth is None else min(depth, MOST_NUMBERS), explain)

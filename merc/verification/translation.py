@@ -183,7 +183,11 @@ class _Builder:
         return self._clause(choice, formula)
 
     def _by_classes(self, formula: Formula, owner: Player, choice: Choice) -> Clause | None:
-        """A clause that leads to an open rule, if some variable of an infinite sort has few values that matter."""
+        """A clause that leads to an open rule, if some variable of an infinite sort has few values that matter.
+
+        Classes that are plainly few come first. Needed labels come next, since they cost a look at the whole space.
+        Last come classes whose conditions only a search can solve, which may fail.
+        """
         from merc.verification.classes import needed_uses, special_uses  # most formulas start sooner without it
 
         pool, domains = self.pool, self.domains

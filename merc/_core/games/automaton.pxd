@@ -1,6 +1,6 @@
 # A formula as an alternating parity automaton, which is built as far as a game asks for it.
 #
-# verification/rules.py turns the formula into rules with parameters. An *obligation* is a rule with values for them:
+# The formula comes as rules with parameters (verification/rules.py). An *obligation* is a rule with values for them:
 # a closed subformula. Its owner chooses among its options, and loses if there are none. Some options hold in any
 # state, and others come with a transition, depending on its label. Both kinds are computed once and kept, so all
 # work on data is done here, and is never repeated for another state.

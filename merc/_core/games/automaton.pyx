@@ -44,9 +44,6 @@ cdef class Automaton:
         self.obligation(TRUTH, NULL, 0)
         self.obligation(FALSEHOOD, NULL, 0)
 
-    def __len__(self):
-        return self.obligations.size()
-
     def describe(self, Obligation obligation):
         """The number of its rule, and its values."""
         cdef int* key = vector_at(self.keys, obligation)

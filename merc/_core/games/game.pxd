@@ -55,7 +55,7 @@ cdef class Game:
     cdef vector[Vertex] targets      # of those moves
     cdef Move winning_move           # what `find_moves` last found, if the owner wins at once
     cdef readonly Py_ssize_t visited  # in layers
-    cdef readonly bint is_cut_off    # a vertex needs a state that a limit keeps from being expanded
+    cdef bint is_cut_off             # a vertex needs a state that a limit keeps from being expanded
     cdef readonly bint is_closed     # no vertex and no move is missing
     cdef bint has_forced_win         # the owner of the first vertex is known to win
     cdef Py_ssize_t most_vertices

@@ -36,9 +36,6 @@ cdef class Game:
         self.statuses[FIRST_VERTEX].is_found = self.statuses[FIRST_VERTEX].is_forced = True
         self.next_layer.push_back(FIRST_VERTEX)
 
-    def __len__(self):
-        return self.vertices.size()
-
     def grow(self, Py_ssize_t goal):
         """Add layers until `goal` vertices are visited, or until the winner is plain. Says whether there are more."""
         cdef Vertex vertex

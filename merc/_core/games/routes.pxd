@@ -21,6 +21,11 @@ cdef enum Aim:
     THE_CYCLE     # a vertex on a route; only the cycle just made can be within reach
     THE_START     # the start again, past no higher priority
 
+cdef enum Remainder:  # the transitions that a route needs beyond a vertex
+    NO_STEPS
+    ONE_STEP
+    MORE_STEPS
+
 cdef struct Reached:
     Vertex parent
     int distance  # in transitions
@@ -47,8 +52,10 @@ cdef class Routes:
     cdef Vertex solver_move(self, Vertex vertex) noexcept
     # Whether the winner decides how the play goes on from the vertex. Its moves are left in `moves`.
     cdef bint is_passable(self, Vertex vertex) except -1
-    # How many transitions the winner needs to end the play at this vertex: 0, 1, or 2 for more.
-    cdef int last_steps(self, Vertex vertex) except -1
+    # How many transitions the winner needs to end the play from this vertex.
+    cdef Remainder last_steps(self, Vertex vertex) except? MORE_STEPS
+    # How far a search from `start` is from its aim at this vertex.
+    cdef Remainder remainder(self, Vertex vertex, Vertex start, Aim aim, int component) except? MORE_STEPS
     # Search breadth first, and commit to the route that is found. Returns its end, or NO_VERTEX.
     cdef Vertex search(self, Vertex start, Aim aim, int component) except -2
     cdef int commit(self, Vertex start, Vertex end) except -1

@@ -1,7 +1,7 @@
 cimport cython
 
 from merc._core.base.guard cimport poll
-from merc._core.games.automaton cimport NOBODY, rule_of
+from merc._core.games.automaton cimport NOBODY, Rule, rule_of
 from merc._core.games.game cimport NO_VERTEX, rule_at, vertex_at
 
 cdef enum:
@@ -89,22 +89,39 @@ cdef class Routes:
             return False
         return rule_at(self.game, vertex).owner == self.winner or (self.moves.size() == 1 and self.moves[0].stays)
 
-    cdef int last_steps(self, Vertex vertex) except -1:
+    cdef Remainder last_steps(self, Vertex vertex) except? MORE_STEPS:
+        cdef Rule* rule = rule_at(self.game, vertex)
+        cdef bint needs_step
         cdef Move move
-        if not rule_at(self.game, vertex).can_step[self.winner]:
-            return 0
+        if not rule.can_step[self.winner]:
+            return NO_STEPS
         if self.game.statuses[vertex].winner == NOBODY:
-            return 2
+            return MORE_STEPS
         self.moves.clear()
         if self.game.find_moves(self.game.vertices[vertex], self.moves, NULL) == NOBODY:
-            return rule_at(self.game, vertex).first_modal == rule_at(self.game, vertex).end_clause
-        move = self.game.winning_move
-        return not move.stays or rule_of(self.game.automaton, move.obligation).can_step[self.winner]
+            needs_step = rule.first_modal == rule.end_clause  # the loser has only tests to choose from
+        else:
+            move = self.game.winning_move
+            needs_step = not move.stays or rule_of(self.game.automaton, move.obligation).can_step[self.winner]
+        return ONE_STEP if needs_step else NO_STEPS
+
+    cdef Remainder remainder(self, Vertex vertex, Vertex start, Aim aim, int component) except? MORE_STEPS:
+        cdef bint has_arrived
+        if aim == A_COMPONENT:
+            has_arrived = rule_at(self.game, vertex).component == component
+        elif aim == THE_START:
+            has_arrived = vertex == start and self.reached[start].parent != NO_VERTEX
+        else:
+            has_arrived = self.commitments[vertex] == ROUTED
+        if has_arrived:
+            return NO_STEPS
+        return self.last_steps(vertex) if aim == THE_END else MORE_STEPS
 
     cdef Vertex search(self, Vertex start, Aim aim, int component) except -2:
         cdef vector[Vertex] layer, next_layer
         cdef Vertex vertex, target, end = NO_VERTEX
-        cdef int distance = 0, further, steps, highest = rule_at(self.game, start).priority
+        cdef int distance = 0, further, highest = rule_at(self.game, start).priority
+        cdef Remainder steps
         cdef size_t done
         cdef Move move
         layer.push_back(start)
@@ -118,17 +135,10 @@ cdef class Routes:
                 done += 1
                 if self.reached[vertex].parent != NO_VERTEX and self.reached[vertex].distance < distance:
                     continue  # a move without a transition brought it into an earlier layer
-                if aim == THE_END:
-                    steps = 0 if self.commitments[vertex] == ROUTED else self.last_steps(vertex)
-                elif aim == A_COMPONENT:
-                    steps = 0 if rule_at(self.game, vertex).component == component else 2
-                elif aim == THE_CYCLE:
-                    steps = 0 if self.commitments[vertex] == ROUTED else 2
-                else:
-                    steps = 0 if vertex == start and self.reached[start].parent != NO_VERTEX else 2
-                if steps == 0 or (steps == 1 and end == NO_VERTEX):
+                steps = self.remainder(vertex, start, aim, component)
+                if steps == NO_STEPS or (steps == ONE_STEP and end == NO_VERTEX):
                     end = vertex
-                if steps == 0:
+                if steps == NO_STEPS:
                     break
                 if self.commitments[vertex] != FREE or not self.is_passable(vertex):
                     continue
