@@ -11,6 +11,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -18,10 +19,7 @@ import pytest
 import merc
 from merc.cli.arguments import COMMANDS, parse_arguments
 from merc.diagnostics.messages import ERRORS
-from merc.linear.frames import MAX_WRAPPED
-from merc.linear.network import MAX_UNFOLDINGS
 from merc.support import limits
-from merc.system.values import MAX_LISTED_VALUES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -81,13 +79,21 @@ def test_the_readme_lists_every_page():
 
 def test_the_limits_page_has_the_limits_in_force():
     units = {"": 1, "MiB": 1 << 20, "GiB": 1 << 30}
-    rows = re.findall(r"\| ([\d,]+) ?(\w*) \| `([A-Z_]+)` \|", read("docs/limits.md"))
-    stated = {name: int(number.replace(",", "")) * units[unit] for number, unit, name in rows}
-    actual = {name: value for name, value in vars(limits).items() if name.isupper()}
-    actual |= {"MAX_UNFOLDINGS": MAX_UNFOLDINGS, "MAX_WRAPPED": MAX_WRAPPED, "MAX_LISTED_VALUES": MAX_LISTED_VALUES}
-    assert stated == actual
+    rows = re.findall(r"\| ([\d,]+) ?(\w*) \| `(?:([\w.]+)\.)?([A-Z_]+)` \|", read("docs/limits.md"))
+    for number, unit, module, name in rows:
+        actual = getattr(import_module(f"merc.{module}") if module else limits, name)
+        if name != "DEEP_STACK" or sys.platform != "win32":
+            assert int(number.replace(",", "")) * units[unit] == actual, name
+    assert {name for _, _, module, name in rows if not module} == {name for name in vars(limits) if name.isupper()}
     assert set(re.findall(r"`(\w+-limit)`", read("docs/limits.md"))) == {c for c in ERRORS if c.endswith("-limit")}
     assert f"{limits.MAX_SUMMANDS:,} summands and exploration at {limits.MAX_STATES:,} states" in read("README.md")
+
+
+def test_the_rules_of_evaluation_give_the_values_shown():
+    section = read("docs/language.md").partition("\n## Evaluation\n")[2].partition("\n## ")[0]
+    specification = merc.loads(BLOCK.search(section)[2])
+    shown = dict(re.findall(r"\| `([^`]*)` \| `([^`]*)` \|$", section, re.M))
+    assert shown and {expression: str(specification.evaluate(expression)) for expression in shown} == shown
 
 
 @pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("mcrl22lps", "lsp")])
