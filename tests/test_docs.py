@@ -84,7 +84,8 @@ def test_the_limits_page_has_the_limits_in_force():
         actual = getattr(import_module(f"merc.{module}") if module else limits, name)
         if name != "DEEP_STACK" or sys.platform != "win32":
             assert int(number.replace(",", "")) * units[unit] == actual, name
-    assert {name for _, _, module, name in rows if not module} == {name for name in vars(limits) if name.isupper()}
+    central = {name for name in vars(limits) if name.startswith("MAX_")}
+    assert {name for _, _, module, name in rows if not module} == central
     assert set(re.findall(r"`(\w+-limit)`", read("docs/limits.md"))) == {c for c in ERRORS if c.endswith("-limit")}
     assert f"{limits.MAX_SUMMANDS:,} summands and exploration at {limits.MAX_STATES:,} states" in read("README.md")
 
@@ -100,7 +101,8 @@ def test_the_rules_of_evaluation_give_the_values_shown():
 def test_the_commands_page_has_every_option(command, capsys):
     with pytest.raises(SystemExit):
         parse_arguments([command, "--help"])
-    options = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help"}
+    names = re.findall(r"^  (-\S+(?: \S+)*)", capsys.readouterr().out, re.M)  # without the explanations
+    options = set(re.findall(r"--[a-z-]+", " ".join(names))) - {"--help"}
     synopsis = read("docs/commands.md").partition(f"\n## {command}\n\n```text")[2].partition("```")[0]
     assert set(re.findall(r"--[a-z-]+", synopsis)) == options
 
