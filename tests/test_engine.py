@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import Counter
 
 import pytest
 from test_arithmetic import BY_EQUATIONS, ENGINE, POOL, without_numbers
@@ -184,6 +185,28 @@ DEFINITIONS = merc.loads("""
 )
 def test_value(expression, value):
     assert str(DEFINITIONS.evaluate(expression)) == value
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sets_and_bags_go_by_the_users_equality(seed):
+    rng = random.Random(seed)
+    specification = merc.loads("""sort M = struct m(tag: Nat, id: Nat); Box = struct box(M);
+        var x, y: M; eqn x == y = id(x) == id(y);""")
+    left, right = ([rng.randrange(3) for _ in range(rng.randrange(1, 5))] for _ in range(2))
+
+    def literal(ids, count):
+        return "{" + ", ".join(f"box(m({rng.randrange(4)}, {i})){count}" for i in ids) + "}"
+
+    for count, (a, b) in (("", map(set, (left, right))), (": 1", map(Counter, (left, right)))):
+        size = Counter.total if count else len
+        s, t = literal(left, count), literal(right, count)
+        sizes = specification.evaluate(f"[#{s}, #({s} + {t}), #({s} - {t}), #({s} * {t})]")
+        assert sizes == [size(a), size(a + b if count else a | b), size(a - b), size(a & b)]
+        assert specification.evaluate(f"[{s} == {t}, {s} <= {t}, {s} == {literal(left, count)}]") == [
+            a == b,
+            a <= b,
+            True,
+        ]
 
 
 def test_a_recursion_on_a_stuck_condition_is_reported_as_that():

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import Pool
 from merc.check.builtins import Builtins
-from merc.model.data import Data, Equation, sorts_within
+from merc.model.data import Data, Equation, redefined_comparisons, sorts_within
 from merc.model.logic import root_symbol
 from merc.system.groups import Group, bundled_template
 from merc.system.structs import COMPARISONS, StructEquations
@@ -36,6 +37,9 @@ class Library:
         pool, name, sort = self.pool, self.pool.name(symbol), self.pool.sort(symbol)
         first = next(iter(pool.sorts.domain(sort)), BOOL)
         found = []
+        container = pool.sorts.domain(sort)[-1] if pool.sorts.domain(sort) else BOOL
+        if pool.sorts.kind(container) in (FSET, FBAG) and self._has_own_equality(container):
+            found += self._group("own_equality", pool.sorts.arguments(container)).equations(name)
         for template, scheme in self.builtins.with_templates(name):
             if binding := pool.sorts.bindings(pool.sort(scheme), sort):
                 found += self._group(template, binding).equations(name)
@@ -68,6 +72,22 @@ class Library:
                 terms = [*symbols, *(term for equation in equations for term in equation[:3])]
                 pending += [s for s in value_sorts(pool, terms) if pool.sorts.kind(s) != FUNCTION]
         return assembly
+
+    @cached_property
+    def _own_equalities(self) -> set[int]:
+        return {sort for sort, name in redefined_comparisons(self.data) if name == "=="}
+
+    def _has_own_equality(self, sort: int) -> bool:
+        """Whether the user's `==` has a say in that of a sort, through its elements or fields."""
+        if not self._own_equalities:
+            return False
+        found = sorts_within(self.pool, [sort])
+        while self._own_equalities.isdisjoint(found):
+            constructors = [self.pool.sort(c) for part in found for c in self.data.constructors_of(part)]
+            known, found = found, sorts_within(self.pool, [*found, *constructors])
+            if len(found) == len(known):
+                return False
+        return True
 
     def _groups_of(self, sort: int) -> Iterator[Group]:
         kind, arguments = self.pool.sorts.kind(sort), self.pool.sorts.arguments(sort)
