@@ -26,6 +26,7 @@ from merc.verification.translation import make_rules
 FIRST_SIZE = 128  # vertices, at which a game is first solved
 SMALL_GAME = 1 << 14  # up to here it is solved at twice the size each time; then at four times, to solve less often
 DIVE_FROM = 1 << 16  # vertices; the layers come first, since they give shorter evidence
+LAYERS_PER_DIVE = 8  # in vertices, since a dive has no help from other threads; where players take turns, it is 1
 _Result = TypeVar("_Result")
 
 
@@ -94,8 +95,9 @@ class Decision:
         from merc._core.games.dive import Dive  # a small game is decided sooner without it
 
         dive = Dive(self.game, rules.survivors)
+        share = 1 if rules.takes_turns else LAYERS_PER_DIVE
         with suppress(Error):  # the layers will run into it too, if it matters
-            while self._explained(partial(dive.advance, self.game.visited)):
+            while self._explained(partial(dive.advance, max(self.game.visited // share, DIVE_FROM))):
                 yield False
         yield True
 

@@ -99,16 +99,25 @@ class Rules:
 
         That player's way out is the evidence, and should be a shortest one.
         """
-        for number, (members, survivor) in enumerate(zip(self._components, self.survivors)):
-            steppers = {
-                rule.owner
-                for rule in members
-                for clause in rule.clauses
-                if clause.takes_transition and clause.target.component == number
-            }
-            if survivor is not None and steppers == {survivor.opponent}:
-                return True
-        return False
+        return any(
+            survivor is not None and _movers(members) == {survivor.opponent}
+            for members, survivor in zip(self._components, self.survivors)
+        )
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether in some recursion both players take transitions, as in `mu X . <win>true || <move>[move]X`."""
+        return any(_movers(members) == set(Player) for members in self._components)
+
+
+def _movers(component: list[Rule]) -> set[Player]:
+    """The players who can take a transition and stay in it."""
+    return {
+        rule.owner
+        for rule in component
+        for clause in rule.clauses
+        if clause.takes_transition and clause.target.component == rule.component
+    }
 
 
 def _survivor(component: list[Rule]) -> Player | None:
