@@ -4,7 +4,7 @@ from functools import partial
 from operator import call
 
 import pytest
-from goals import MAX_GROWTH, Goal, group, time_growth
+from goals import MAX_GROWTH, Goal, group, time_growth, within
 from timing import median_of
 
 import merc
@@ -120,11 +120,93 @@ def read_aut(n, folder):
     return partial(merc.load_lts, folder / "out.aut")
 
 
+def linearising(text):
+    """The whole way to text, since a term can be far larger written out than in memory."""
+    return lambda: str(merc.linearise(merc.loads(text)))
+
+
+def exploring(text):
+    return lambda: merc.explore(merc.loads(text), max_states=20)
+
+
+def chain(n, condition):
+    branches = " <> ".join(f"({condition.format(i)}) -> a({i}) . P({(i + 1) % n})" for i in range(n))
+    return f"act a: Nat; proc P(x: Nat) = {branches}; init P(0);"
+
+
+def switch(n, folder):
+    return linearising(chain(n, "x == {}"))
+
+
+def explore_switch(n, folder):
+    return exploring(chain(n, "x == {}"))
+
+
+def chain_of_bounds(n, folder):
+    return linearising(chain(n, "x <= {}"))
+
+
+def chain_of_other_conditions(n, folder):
+    return linearising(chain(n, "x * x == {0} || x == 2 * {0}"))
+
+
+def calls(n):
+    equations = "".join(f"P{i}(x: Nat) = P{i + 1}(if(x < 5, x + 1, x div 2));\n" for i in range(n))
+    return f"act a: Nat; proc {equations} P{n}(x: Nat) = a(x) . P0(x); init P{n}(0);"
+
+
+def calls_in_a_row(n, folder):
+    return linearising(calls(n))
+
+
+def explore_calls_in_a_row(n, folder):
+    return exploring(calls(n))
+
+
+def long_sequence(n, folder):
+    actions = " . ".join(f"a({i}, x)" for i in range(n))
+    return linearising(f"act a: Nat # Nat; proc P(x: Nat) = {actions} . P(x + 1); init P(0);")
+
+
+def many_parameters(n, folder):
+    parameters = ", ".join(f"x{i}: Bool" for i in range(n))
+    summands = " + ".join(f"x{i} -> a({i}) . P(x{(i + 1) % n} = !x{i})" for i in range(n))
+    return linearising(f"act a: Nat; proc P({parameters}) = {summands}; init P({', '.join(['true'] * n)});")
+
+
+def many_sums(n, folder):
+    sums = "".join(f"sum x{i}: Nat . (x{i} == {i}) -> " for i in range(n))
+    return linearising(f"act a: Nat; init {sums} a(x0 + x{n - 1});")
+
+
+def wide_struct(n):
+    fields = ", ".join(f"f{i}: Nat" for i in range(n))
+    rebuilt = ", ".join(["(f0(v) + 1) mod 5", *(f"f{i}(v)" for i in range(1, n))])
+    zero = f"c({', '.join(['0'] * n)})"
+    return f"sort D = struct c({fields}); act a: Bool; proc P(v: D) = a(v == {zero}) . P(c({rebuilt})); init P({zero});"
+
+
+def struct_of_many_fields(n, folder):
+    return linearising(wide_struct(n))
+
+
+def explore_struct_of_many_fields(n, folder):
+    return exploring(wide_struct(n))
+
+
+def explore_sum_over_nested_structs(n, folder):
+    sorts = "".join(f"D{i + 1} = struct c{i}(D{i});\n" for i in range(n))
+    return exploring(f"sort D0 = struct yes | no; {sorts} act a: D{n}; init sum d: D{n} . a(d);")
+
+
 SMALL_SIZES = {
     check_pbes: 500, check_pres: 500, check_formula: 300, report_type_errors: 300, report_syntax_errors: 300,
     check_system_specification: 10, alphabet_of_network: 40, linearise_compositionally: 40, combine: 2000,
     evaluate: 10_000, print_specification: 300, print_lps: 200, write_lps: 200, read_lps: 200,
-    write_aut: 30_000, read_aut: 30_000,
+    write_aut: 30_000, read_aut: 30_000, switch: 300, explore_switch: 300, chain_of_bounds: 300,
+    chain_of_other_conditions: 300, calls_in_a_row: 24, explore_calls_in_a_row: 24, long_sequence: 300,
+    many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
+    explore_sum_over_nested_structs: 300,
 }  # fmt: skip
 
 
@@ -141,3 +223,14 @@ def test_growth(case, prepare, tmp_path):
 
     small = median_of(call, 5, at(SMALL_SIZES[prepare]))
     assert case.call(call, small, most_rounds=3, setup=at(10 * SMALL_SIZES[prepare]))
+
+
+@group("Linearising `comm` over a multi-action of eight pairs with open data", "", within(1), is_race=False)
+def test_comm_of_eight_pairs(case):
+    parameters = ", ".join(f"x{i}, y{i}" for i in range(8))
+    pairs = "|".join(f"a(x{i})|b(y{i})" for i in range(8))
+    shifted = ", ".join(f"y{i}, (x{i} + {i}) mod 3" for i in range(8))
+    process = f"proc P({parameters}: Nat) = {pairs} . P({shifted});"
+    assert case.call(
+        linearising(f"act a, b, c: Nat; {process} init comm({{a|b -> c}}, P({', '.join(['0', '1'] * 8)}));")
+    )

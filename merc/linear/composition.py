@@ -23,6 +23,8 @@ GROWTH = 2  # a product this many times larger than its operands is redone with 
 SLACK = 64
 UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
 ATTEMPTS_PER_STEP = 16  # of the budget; a search may try this many more than it keeps
+MANY_ACTIONS = 7  # a multi-action with fewer has few ways to communicate
+_Rules = tuple[tuple[tuple[str, ...], str], ...]
 _Group = tuple[int, list[Step]]  # a mask, and the steps that have it
 
 
@@ -45,10 +47,13 @@ class Composer:
         demand = Demand() if demand is None else demand
         if operator.kind not in ("comm", "allow"):
             return self._relabel(self.labels.images(operator), steps)
+        rules = operator.items
+        if operator.kind == "comm" and any(len(step.actions) >= MANY_ACTIONS for step in steps):
+            steps, rules = self._counted(steps, rules, demand)
 
         def product(steps: list[Step], budget: int) -> list[Step]:
             if operator.kind == "comm":
-                return communicate(self.context, operator.items, steps, demand, budget)
+                return communicate(self.context, rules, steps, demand, budget)
             return self._allow([m for m in self.labels.allowed(operator) if demand[m]], steps, budget)
 
         limit = self.context.options.max_summands
@@ -60,6 +65,19 @@ class Composer:
             return product(cluster(self.context, steps), limit)
         except TooManyLinks:
             raise self.context.too_many_summands(term) from None
+
+    def _counted(self, steps: list[Step], rules: _Rules, demand: Demand) -> tuple[list[Step], _Rules]:
+        """Apply the rules for which counting is the better way; gives the others. No rule feeds another."""
+        from merc.linear.counting import by_counting  # few models have such multi-actions
+
+        others = []
+        for rule in rules:
+            counted = by_counting(self.context, rule, steps, demand)
+            if counted is None:
+                others.append(rule)
+            else:
+                steps = counted
+        return steps, tuple(others)
 
     def _budget(self, steps: list[Step]) -> int:
         if self.clusters:

@@ -10,11 +10,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
 from merc._core.linear.clustering import cluster
+from merc._core.terms.pool import MAX_SIZE, NO_TERM
 from merc.diagnostics.source import Span
 from merc.linear.calls import Calls
 from merc.linear.components import Component, Components
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 CLUSTERED = range(7, 257)
 # Whether an operator does nothing is only worth finding out if that is faster than applying it.
 SMALL_ALPHABET = 64
+FEW_STEPS = 16  # an LPS with more is not dominated by a few functions, and unrolling would make it too large
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
 
@@ -132,7 +134,12 @@ class Lineariser:
         else:
             start, (steps, ends) = reduce(context, start, steps, ends)
             steps = composer.unions(steps, self._place()) + ends
-        return self._linear(start, cluster(context, steps, CLUSTERED), deadlocks, self.name)
+        steps = cluster(context, steps, CLUSTERED)
+        if context.data.equations and len(steps) <= FEW_STEPS and not context.keeps_routes:  # merc's explorer compiles
+            from merc.linear.inlining import with_loops_unrolled
+
+            steps = with_loops_unrolled(context, steps)
+        return self._linear(start, steps, deadlocks, self.name)
 
     def network(self) -> Linear:
         """The steps with their masks, for an explorer that forms the unions in each state."""
@@ -176,7 +183,7 @@ class Lineariser:
 
     def _linear(self, start: Start, steps: list[Step], deadlocks: list[Step], name: str) -> Linear:
         context, model = self.context, self.context.model
-        return Linear(
+        linear = Linear(
             context.data,
             list(context.actions),
             self.globals,
@@ -191,6 +198,19 @@ class Lineariser:
             recipe=self.recipe,
             has_routes=context.keeps_routes,
         )
+        if MAX_SIZE in map(context.pool.size, linear.terms()):
+            for step in (start, *steps, *deadlocks):
+                _name_repeated_parts(context, step)
+        return linear
+
+
+def _name_repeated_parts(context: Context, step: Step) -> None:
+    from merc._core.linear.sharing import with_sharing  # few models have huge terms
+
+    shared = partial(with_sharing, context.machine.rewriter)
+    step.conjuncts, step.actions = tuple(map(shared, step.conjuncts)), tuple(map(shared, step.actions))
+    step.updates = {parameter: shared(value) for parameter, value in step.updates.items()}
+    step.time, step.density = [term if term == NO_TERM else shared(term) for term in (step.time, step.density)]
 
 
 def _recognise_termination(context: Context, component: Component, name: str) -> None:

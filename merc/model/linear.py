@@ -3,7 +3,7 @@
 Its summands are `Step`s and `Deadlock`s, which `_core/linear/steps.pxd` describes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from merc._core.linear.steps import Deadlock, Start, Step
@@ -68,7 +68,9 @@ class Linear(NamedTuple):
     def parameters(self) -> list[int]:
         return list(self.start.updates)
 
-    def terms(self) -> Iterator[int]:
+    def terms(self) -> list[int]:
+        terms: list[int] = []
         for step in (self.start, *self.steps, *self.deadlocks):
-            yield from step.observed()
-            yield from step.updates.values()
+            terms += step.observed()
+            terms += step.updates.values()
+        return terms

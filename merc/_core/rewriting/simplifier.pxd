@@ -29,6 +29,6 @@ cdef class Simplifier:
 
     cdef int visit(self, int term) except -1
     cdef int visit_compound(self, int term) except -1
-    cdef int attempt(self, int term, int steps, int max_size) except -2
+    cdef int attempt(self, int term, int steps, int max_size, bint thorough) except -2
     cdef bint may_reduce(self, int term) except -1
     cdef int split(self, int term, bint holds, dict found) except -1

@@ -18,6 +18,7 @@ from merc._core.rewriting.rewriter import OutOfSteps
 cdef enum:
     CLOSED_STEPS = 50000
     OPEN_STEPS = 1000
+    UNFOLDING_STEPS = 20000
     SMALL = 24  # nodes; a value up to this size may replace a smaller term
     LARGE = 200  # nodes; a larger open term is only simplified in parts
 
@@ -37,6 +38,12 @@ cdef class Simplifier:
             terms = self.pool.substitute_all(terms, mapping)
         self.floor, self.stack.size = stack_floor(), 0
         return tuple([self.visit(term) for term in <tuple>terms])
+
+    def unfolded(self, int term, int max_size):
+        """With the user's functions unfolded even where conditions stay open; the same if that makes it too large."""
+        self.floor, self.stack.size = stack_floor(), 0
+        cdef int result = self.attempt(term, UNFOLDING_STEPS, max_size, True)
+        return term if result == NO_TERM else result
 
     cpdef int negate(self, int term) except -1:
         return self.rewriter.negate(term)
@@ -143,7 +150,7 @@ cdef class Simplifier:
         cdef int* arguments
         cdef bint is_built = self.pool.nodes[head_of(self.pool, term)].flags & VALUE
         if is_data and not is_built and not self.pool.nodes[term].flags & OPEN:
-            result = self.attempt(term, CLOSED_STEPS, max(self.pool.nodes[term].size, SMALL))
+            result = self.attempt(term, CLOSED_STEPS, max(self.pool.nodes[term].size, SMALL), False)
             return term if result == NO_TERM else result
         if kind == SYMBOL:
             return term
@@ -171,7 +178,7 @@ cdef class Simplifier:
         if kind == APPLICATION and is_data and self.pool.nodes[term].size <= LARGE and self.may_reduce(term):
             # `a != b` becomes `!(a == b)`, and an equality of constructors one for each of their arguments.
             a = self.pool.nodes[term].size * (2 if operation == EQUAL or operation == DIFFERENT else 1)
-            result = self.attempt(term, OPEN_STEPS, a)
+            result = self.attempt(term, OPEN_STEPS, a, False)
             return term if result == NO_TERM else result
         return term
 
@@ -196,13 +203,13 @@ cdef class Simplifier:
                 return False
         return some_known
 
-    cdef int attempt(self, int term, int steps, int max_size) except -2:
+    cdef int attempt(self, int term, int steps, int max_size, bint thorough) except -2:
         """The normal form, if it is found in time and fit to stand in an LPS; otherwise NO_TERM."""
         cdef int result
         if not self.rewrites:
             return NO_TERM
         self.rewriter.begin(steps)
-        self.rewriter.thorough = False
+        self.rewriter.thorough = thorough
         try:
             result = self.rewriter.evaluate(term)
         except (OutOfSteps, NumberTooLarge, NotEnumerable, TooManyCandidates):

@@ -1,0 +1,3 @@
+from merc._core.rewriting.enumerator import Enumerator
+
+def with_sharing(rewriter: Enumerator, term: int) -> int: ...
