@@ -28,7 +28,7 @@ def race(case, linearising, mcrl2):
 @group(
     "`merc linearise` on the large families that are slow in mCRL2",
     "mcrl22lps",
-    faster("10x by geometric mean, none below 3x", 10, 3),
+    faster("80x by geometric mean, none below 20x", 80, 20),
 )
 @pytest.mark.parametrize("family", SLOW_IN_MCRL2)
 def test_large_families(race, family):

@@ -175,8 +175,8 @@ def many_parameters(n, folder):
 
 
 def many_sums(n, folder):
-    sums = "".join(f"sum x{i}: Nat . (x{i} == {i}) -> " for i in range(n))
-    return linearising(f"act a: Nat; init {sums} a(x0 + x{n - 1});")
+    variables, condition = ", ".join(f"x{i}" for i in range(n)), " && ".join(f"x{i} == {i}" for i in range(n))
+    return linearising(f"act a: Nat; init sum {variables}: Nat . ({condition}) -> a(x0 + x{n - 1});")
 
 
 def wide_struct(n):

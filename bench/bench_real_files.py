@@ -1,8 +1,12 @@
 """Checking and linearising the corpus and the files from the wild."""
 
+import os
+from pathlib import Path
+
 import pytest
 from goals import Goal, faster, group, total
 from inputs import SHARED, linearisable, needs_shared, rows, text_of
+from timing import run
 
 import merc
 
@@ -23,7 +27,7 @@ def mcrl22lps(row):
 @group(
     "`merc linearise IN x.lps` on the real files labelled as taking mcrl22lps 0.3 s or more",
     "mcrl22lps",
-    faster("4x by geometric mean, none below 2x", 4, 2),
+    faster("12x by geometric mean, none below 5x", 12, 5),
 )
 @each([row for row in REAL if row["seconds"] >= SLOW])
 def test_whole_process(case, merc_script, mcrl2, row, tmp_path):
@@ -35,7 +39,7 @@ def test_whole_process(case, merc_script, mcrl2, row, tmp_path):
 @group(
     "`str(merc.linearise(merc.load(f)))` in a warm process, on every real file that mcrl22lps linearises",
     "mcrl22lps",
-    faster("4x by geometric mean, none below 1x", 4, 1),
+    faster("30x by geometric mean, none below 3x", 30, 3),
 )
 @each(REAL)
 def test_warm_process(case, mcrl2, row):
@@ -50,10 +54,34 @@ def test_start_up(case, merc_script, mcrl2):
     case.command(merc_script, "linearise", abp, beside=beside, most_rounds=21)
 
 
-@group("One `merc check` over the corpus", "`mcrl22lps -e` on each file", faster("2x", 2))
+@group("One `merc check` over the corpus", "`mcrl22lps -e` on each file", faster("15x", 15))
 def test_check_corpus(case, merc_script, mcrl2):
     files = [SHARED / row["file"] for row in rows("corpus") if row["verdict"] == "accept"]
     case.command(merc_script, "check", *files, beside=mcrl2(*(("mcrl22lps", "-e", file) for file in files)))
+
+
+# The number of states to explore, which takes lps2lts up to a second or so.
+GAMES = {
+    "clobber/clobber": 1500, "domineering/domineering": 4000, "four_in_a_row/four_in_a_row": 3000, "hex/hex": 5000,
+    "open_field_tic_tac_toe/open_field_tictactoe": 3000, "othello/othello": 500, "peg_solitaire/peg_solitaire": 400,
+    "snake/snake": 5000, "tictactoe/tictactoe": 3000,
+}  # fmt: skip
+
+
+@group(
+    "`lps2lts` on merc's LPS of a board game",
+    "`lps2lts` on mcrl22lps's",
+    faster("0.83x: never more than 1.2 times its time", least=1 / 1.2),
+    is_race=False,
+)
+@pytest.mark.skipif("MCRL2_BIN" not in os.environ, reason="needs MCRL2_BIN")
+@pytest.mark.parametrize("game", GAMES)
+def test_lps2lts_on_games(case, mcrl2, game, tmp_path):
+    specification, ours, theirs = SHARED / f"corpus/games/{game}.mcrl2", tmp_path / "merc.lps", tmp_path / "mcrl2.lps"
+    tools, limit = Path(os.environ["MCRL2_BIN"]), f"--max={GAMES[game]}"
+    merc.linearise(merc.load(specification)).write(ours)
+    run(tools / "mcrl22lps", specification, theirs)
+    case.command(tools / "lps2lts", limit, ours, beside=mcrl2(("lps2lts", limit, theirs)), most_rounds=3)
 
 
 def corpus_texts():

@@ -1,17 +1,32 @@
-"""The alphabet of a process expression."""
+"""The alphabet of a process expression: all multi-actions that it may do, told by their names.
+
+Choices, sequences and calls only gather actions, so they are one search. `||` and the operators compute with the
+alphabets of their operands, and where they are inside a recursion, that is repeated until nothing changes.
+"""
 
 from __future__ import annotations
 
 from merc._core.sorts.lattice import ACTION
-from merc._core.terms.pool import BINDER, NO_TERM
 from merc.alphabets.labels import Labels, Summary
 from merc.model import forms
 from merc.model.processes import Processes
 
 MAX_ROUNDS = 16  # recursion through `||` makes ever larger multi-actions; after this many rounds they are unknown
 _NOTHING = Summary(set(), frozenset())
-_PROCESS_OPERANDS = {forms.CONDITION: slice(1, None), forms.AT: slice(1), forms.UNTIL: slice(1)}
-_BINDING = (forms.SUM, forms.DIST, forms.WEIGHTED)
+_ALL, _FIRST, _LAST = slice(None), slice(1), slice(-1, None)
+# For each operator that only gathers: which of its operands are processes.
+_PROCESS_OPERANDS = {
+    forms.DELTA: _ALL,
+    forms.CHOICE: _ALL,
+    forms.SEQUENCE: _ALL,
+    forms.CONDITION: slice(1, None),
+    forms.AT: _FIRST,
+    forms.UNTIL: _FIRST,
+    forms.SUM: _LAST,
+    forms.DIST: _LAST,
+    forms.WEIGHTED: _LAST,
+    forms.ASSIGNMENT_CALL: _LAST,
+}
 
 
 class Alphabets:
@@ -22,6 +37,7 @@ class Alphabets:
         self.labels = labels
         self.operands: dict[int, Summary] = {}  # for each operator term, what its operand can do
         self.performed: set[int] = set()  # the names of all actions that were met, before any operator
+        self._bodies = {process: definition.body for process, definition in model.definitions.items()}
         self._known: dict[int, Summary] = {}
         self._visited: dict[int, bool] = {}  # in this round; False while it is being computed
         self._assumed: dict[int, Summary] = {}
@@ -50,39 +66,18 @@ class Alphabets:
         return summary
 
     def _search(self, process: int) -> Summary:
-        """Sequential operators and calls only gather, so they are one search rather than a fixed point."""
         pool, labels = self.model.pool, self.labels
-        multi_actions: set[int] = set()
+        multi_actions, others = labels.sequential_part(process, self._bodies, _PROCESS_OPERANDS)
         parts = []
-        seen = {process}
-        pending = [process]
-        while pending:
-            term = pending.pop()
-            kind, tag, operands = pool.parts(term)
-            if pool.sort(term) == ACTION:
-                multi_actions.add(labels.of_actions([term]))
-                continue
-            if kind < BINDER or tag == forms.ASSIGNMENT_CALL:
-                callee = self.model.callee(term)
-                operands = (self.model.definitions[callee].body,) if callee != NO_TERM else ()
-            elif tag == forms.TAU:
-                multi_actions.add(0)
-            elif tag == forms.OPERATOR:
+        for term in others:
+            _, tag, operands = pool.parts(term)
+            if tag == forms.OPERATOR:
                 self.operands[term] = self._summarise(operands[1])
                 parts.append(labels.apply(self.model.operator(operands[0]), self.operands[term]))
-                continue
-            elif tag == forms.SYNCHRONISATION and all(pool.sort(operand) == ACTION for operand in operands):
+            elif tag == forms.TAU or (tag == forms.SYNCHRONISATION and {*map(pool.sort, operands)} == {ACTION}):
                 multi_actions.add(labels.of_actions(operands))
-                continue
-            elif tag in (forms.PARALLEL, forms.LEFT_MERGE, forms.SYNCHRONISATION):
-                parts.append(labels.together([self._summarise(operand) for operand in operands]))
-                continue
             else:
-                operands = operands[-1:] if tag in _BINDING else operands[_PROCESS_OPERANDS.get(tag, slice(None))]
-            for operand in operands:
-                if operand not in seen:
-                    seen.add(operand)
-                    pending.append(operand)
+                parts.append(labels.together([self._summarise(operand) for operand in operands]))
         own = labels.summary(multi_actions)
         self.performed |= own.names
         return labels.either([own, *parts])

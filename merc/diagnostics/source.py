@@ -1,12 +1,9 @@
 """Input text, and places in it."""
 
-from __future__ import annotations
-
 import _thread
 import os
 import re
-from bisect import bisect_right
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Span(NamedTuple):
@@ -25,11 +22,11 @@ class Source:
         self.lock = _thread.RLock()  # for all work on what was made from this text, which shares one pool of terms
         self._line_starts: list[int] = []
 
-    def __reduce__(self) -> tuple[type[Source], tuple[str, str]]:
-        return Source, (self.text, self.name)
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (self.text, self.name)
 
     @classmethod
-    def decode(cls, content: bytes, name: str | os.PathLike[str]) -> Source:
+    def decode(cls, content: bytes, name: str | os.PathLike[str]) -> Self:
         # The language is ASCII, so other encodings can only differ in comments, which are skipped.
         return cls(content.decode("utf-8-sig", "surrogateescape"), os.fspath(name))
 
@@ -41,6 +38,8 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both counted from 1."""
+        from bisect import bisect_right  # a run without messages starts sooner
+
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import Pool
-from merc.check.checker import Checked, check_specification
+from merc.check.checker import CheckedProcesses, check_specification
 from merc.diagnostics.source import Source
 from merc.formats.aterm_stream import Stream
 from merc.formats.copying import Copy
@@ -54,7 +54,7 @@ class DataReader:
         self.actions = list(dict.fromkeys([action_label(self.sorts, label) for label in labels]))
         self.terms = Terms(self.sorts, self.actions)
 
-    def checked(self, terms: Iterable[int], global_variables: list[int]) -> tuple[Checked, Copy]:
+    def checked(self, terms: Iterable[int], global_variables: list[int]) -> tuple[CheckedProcesses, Copy]:
         """The data and actions, with a process that does nothing, and the means to bring `terms` over."""
         data, pool = self.data, self.data.pool
         data.equations = [self._equation(aterm) for aterm in self._equations]
@@ -80,7 +80,7 @@ class DataReader:
         pattern = term(left)
         return Equation(term(condition, BOOL), pattern, term(right, self.data.pool.sort(pattern)))
 
-    def linear(self, global_variables: list[int], start: Step, steps: list[Step], deadlocks: list[Step]) -> Linear:
+    def linear(self, global_variables: list[int], start: Start, steps: list[Step], deadlocks: list[Step]) -> Linear:
         parts = self.data, self.actions, global_variables, start, steps, deadlocks
         return Linear(*parts, True, Source("", self.source.name), _nowhere, self.process_name)
 

@@ -19,9 +19,9 @@ from merc.formats.lps_symbols import (
     VERSION,
     WORD_BITS,
     WORD_SORT,
-    Names,
 )
-from merc.model.data import NUMERIC_WIDENINGS, Data, Variant
+from merc.model.data import NUMERIC_WIDENINGS, Data, Variant, merge_equal_structs
+from merc.syntax.names import FreshNames
 
 # The two tools order elements differently, so the normal forms of one become insertions for the other.
 _EXPORTED_NAMES = {
@@ -56,7 +56,7 @@ class Export:
         self.make = writer.make
         self._sorts: dict[int, int] = {}
         self._symbols: dict[tuple[str, int], int] = {}
-        self._variables = Names([*data.functions, *schemes()])
+        self._variables = FreshNames([*data.functions, *schemes()])
         self._same_struct: dict[int, int] = {}
         self._merge_equal_structs()
         self._word = self.pool.sorts.named(WORD_SORT)
@@ -89,7 +89,7 @@ class Export:
 
     def _forget_variables(self) -> None:
         """Start a part of the file that shares no variables with the earlier parts."""
-        self._variables = Names([*self.data.functions, *schemes()])
+        self._variables = FreshNames([*self.data.functions, *schemes()])
         self.translator.forget()
 
     # Sorts
@@ -140,14 +140,12 @@ class Export:
 
     def _merge_equal_structs(self) -> None:
         """To mCRL2, structs that read the same are one sort."""
-        while True:
-            first: dict[int, int] = {}
-            structs = [sort for sort in self.data.structs if sort not in self._same_struct]
-            same = {sort: other for sort in structs if (other := first.setdefault(self._struct(sort), sort)) != sort}
-            if not same:
-                return
+
+        def merge(same: dict[int, int]) -> None:
             self._same_struct |= same
             self._sorts.clear()
+
+        merge_equal_structs(self.data.structs, self._struct, merge)
 
     # Actions
 

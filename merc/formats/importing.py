@@ -13,12 +13,12 @@ from merc.formats.lps_symbols import (
     FIRST_WORD,
     NEXT_WORD,
     WORD_BITS,
-    Names,
     Unreadable,
 )
 from merc.model.data import NUMERIC_SORTS, NUMERIC_WIDENINGS, Data
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_NUMBER_BITS
+from merc.syntax.names import FreshNames
 
 _IMPORTED_NAMES = {
     "@fset_insert": "@insert",
@@ -116,7 +116,7 @@ _DEFINITIONS = {
 class Import:
     """mCRL2's built-in functions and their applications as merc's terms. A word is a Nat."""
 
-    def __init__(self, data: Data, names: Names) -> None:
+    def __init__(self, data: Data, names: FreshNames) -> None:
         self.data = data
         self.pool = data.pool
         self.names = names

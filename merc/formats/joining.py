@@ -15,12 +15,12 @@ from merc._core.terms.pool import CONSTRUCTOR, VALUE, Pool
 from merc.diagnostics.errors import ParseError, TypeCheckError
 from merc.diagnostics.source import Source, Span
 from merc.formats.copying import Copy
-from merc.formats.lps_symbols import Names
 from merc.model import forms
 from merc.model.data import Data, Equation, Variant
 from merc.model.logic import root_symbol
 from merc.model.network import Parallel, Tree
 from merc.model.processes import Definition, Operator, Processes
+from merc.syntax.names import FreshNames
 
 Locate = Callable[[int], Span | None]
 
@@ -47,7 +47,7 @@ class _Places:
 class _ComponentCopy(Copy):
     """Processes belong to their component, and operators are numbered in the joined model."""
 
-    def __init__(self, component: Processes, joined: Processes, names: Names) -> None:
+    def __init__(self, component: Processes, joined: Processes, names: FreshNames) -> None:
         super().__init__(component.pool, joined.pool)
         self.component = component
         self.joined = joined
@@ -76,7 +76,7 @@ class _Joiner:
     def __init__(self, joined: Processes, components: Sequence[Processes]) -> None:
         self.joined = joined
         self.pool = joined.pool
-        names = Names(component.pool.name(action) for component in components for action in component.actions)
+        names = FreshNames(component.pool.name(action) for component in components for action in component.actions)
         self.copies = [_ComponentCopy(component, joined, names) for component in components]
         self._first: dict[tuple[str, object], tuple[object, Source]] = {}  # the first copy of each shared thing
         self._equations: dict[int, tuple[list[Equation], Source]] = {}  # likewise, by function

@@ -7,8 +7,6 @@ the same name and sort on both sides.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, LIST, NAT, POS, SET
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA
 from merc.formats.outputs import ATERM_MAGIC
@@ -37,22 +35,6 @@ COLLECTIONS = {
     SET: Collection(FSET, BOOL, "@set @false_ {} @toSet @setOf"),
     BAG: Collection(FBAG, NAT, "@bag @zero_ {:} @toBag @bagOf"),
 }
-
-
-class Names:
-    """Hands out names that differ from each other and from those that are `taken`."""
-
-    def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = set(taken)
-        self._suffixes: dict[str, int] = {}
-
-    def fresh(self, wanted: str) -> str:
-        name = wanted
-        while name in self._taken:
-            self._suffixes[wanted] = suffix = self._suffixes.get(wanted, 0) + 1
-            name = f"{wanted}_{suffix}"
-        self._taken.add(name)
-        return name
 
 
 class Unreadable(Exception):

@@ -7,9 +7,10 @@ from merc._core.terms.pool import NO_TERM
 from merc.check.sorts import BASIC_SORTS
 from merc.formats import lps_symbols as symbols
 from merc.formats.aterm_stream import Stream
-from merc.formats.lps_symbols import Names, Unreadable
-from merc.model.data import FREE_CONSTRUCTOR, Data, Variant
+from merc.formats.lps_symbols import Unreadable
+from merc.model.data import FREE_CONSTRUCTOR, Data, Variant, merge_equal_structs
 from merc.support.limits import MAX_TEXT
+from merc.syntax.names import FreshNames
 
 _CONTAINERS = {name: kind for kind, name in symbols.CONTAINERS.items()}
 _Shape = tuple[tuple[str, tuple[tuple[str, int], ...], str], ...]  # of a struct: constructors, fields, recognisers
@@ -44,7 +45,7 @@ class Sorts:
             raise Unreadable(f"it declares the sort {name[:80]} twice")
 
     def _named_structs(self) -> dict[int, int]:
-        stream, names = self.stream, Names(self._definitions)
+        stream, names = self.stream, FreshNames(self._definitions)
         structs = {}
         for name, definition in self._definitions.items():
             if definition is not None and stream.function(definition) == "SortStruct" and definition not in structs:
@@ -55,17 +56,21 @@ class Sorts:
         return structs
 
     def _merge_equal_structs(self) -> dict[int, _Shape]:
-        while True:
-            shapes: dict[int, _Shape] = {}
-            for aterm, sort in self._structs.items():
-                if sort not in shapes:
-                    shapes[sort] = self._shape(aterm)
-            first: dict[_Shape, int] = {}
-            same = {sort: first.setdefault(shape, sort) for sort, shape in shapes.items()}
-            if len(first) == len(shapes):
-                return shapes
-            self._structs = {aterm: same[sort] for aterm, sort in self._structs.items()}
+        """The shapes of the structs that are left."""
+        aterms = {sort: aterm for aterm, sort in reversed(self._structs.items())}
+        shapes: dict[int, _Shape] = {}
+
+        def shape(sort: int) -> _Shape:
+            shapes[sort] = self._shape(aterms[sort])
+            return shapes[sort]
+
+        def merge(same: dict[int, int]) -> None:
+            self._structs = {aterm: same.get(sort, sort) for aterm, sort in self._structs.items()}
             self._resolved.clear()
+            shapes.clear()
+
+        merge_equal_structs(self._structs.values(), shape, merge)
+        return shapes
 
     def _shape(self, struct: int) -> _Shape:
         stream = self.stream

@@ -12,10 +12,11 @@ from merc.check.builtins import schemes
 from merc.formats import lps_symbols as symbols
 from merc.formats.aterm_stream import NAME
 from merc.formats.importing import Import
-from merc.formats.lps_symbols import Names, Unreadable
+from merc.formats.lps_symbols import Unreadable
 from merc.formats.sort_reader import Sorts
 from merc.model.term_text import tree_size
 from merc.support.limits import MAX_PRINTED
+from merc.syntax.names import FreshNames
 from merc.syntax.parser import keywords
 
 _BINDERS = {name: tag for tag, name in symbols.BINDERS.items()}
@@ -38,7 +39,7 @@ class Terms:
         self.pool = pool = sorts.data.pool
         self.actions = set(actions)
         self.functions = {symbol for overloads in sorts.data.functions.values() for symbol in overloads}
-        self.names = Names([*sorts.data.functions, *map(pool.name, self.actions), *schemes(), *keywords()])
+        self.names = FreshNames([*sorts.data.functions, *map(pool.name, self.actions), *schemes(), *keywords()])
         self.builtins = Import(sorts.data, self.names)
         self._importer = Importer(self.stream.aterms, pool, self._new)
         self._convert = self._importer.term

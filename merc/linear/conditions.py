@@ -18,7 +18,7 @@ MAX_NEGATED = 64  # conditions of a chain that are written out, negated, in each
 def branch_conditions(context: Context, conditions: Sequence[int], bound: Collection[int]) -> list[tuple[int, ...]]:
     """The conjuncts for each branch, and then those for none of them. `bound` has the sum variables."""
     negations = tuple([context.simplifier.negate(condition) for condition in conditions])
-    if len(conditions) == 1 or _is_switch(context, conditions):
+    if _is_switch(context, conditions):
         return [*[(condition,) for condition in conditions], negations]
     # A search for the values of a sum variable needs to see the conditions on it.
     if len(conditions) > MAX_NEGATED and context.pool.free_in(conditions).keys().isdisjoint(bound):

@@ -41,8 +41,9 @@ class Context(StepAlgebra):
         self.machine = Machine(Theory(self.data), model.source)
         self.labels = Labels(pool, model.actions)
         super().__init__(Simplifier(self.machine.rewriter, NOTATIONS, options.rewrite), self.labels, model.actions)
-        self.taken = {*self.data.functions, *schemes(), *keywords(), *map(pool.name, model.actions)}
-        self.fresh = FreshNames(self.taken).take  # a name that nothing in the LPS has yet
+        names = FreshNames([*self.data.functions, *schemes(), *keywords(), *map(pool.name, model.actions)])
+        self.taken = names.taken
+        self.fresh = names.fresh  # a name that nothing in the LPS has yet
         self.keeps_routes = False  # they take a few per cent of the time
         self._defaults: dict[int, int] = {}
         self._bits = 0

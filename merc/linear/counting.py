@@ -67,7 +67,7 @@ class _Counts:
         self.needed = Counter(rule[0])  # how many of each name one firing takes
         self.result = rule[1]
         self.actions: dict[str, list[int]] = {name: [] for name in self.needed}
-        self.others = []
+        self.others: list[int] = []
         for action in step.actions:
             is_in_rule = pool.name(action) in self.needed and pool.sort(pool.head(action)) == sort
             (self.actions[pool.name(action)] if is_in_rule else self.others).append(action)

@@ -1,7 +1,7 @@
 """Unrolls the loops over constants in the conditions of a small LPS, for tools that evaluate by rewriting.
 
 A board game asks `has_won(p, board)`, which walks over all rows and columns. lps2lts would do that counting again in
-every state. Unfolded once, only the tests of the squares are left: `At(1, 1, board) == p && At(1, 2, board) == p || ...`.
+every state. Unfolded once, only the tests of the squares are left: `at(1, 1, board) == p && ...`.
 """
 
 from collections.abc import Iterator

@@ -17,7 +17,7 @@ from merc.model import forms
 from merc.model.linear import TERMINATE
 from merc.model.processes import Processes
 
-_NUMBERED = re.compile(TERMINATE + "([1-9][0-9]{0,99})?")
+_NUMBERED = TERMINATE + "([1-9][0-9]{0,99})?"
 
 
 def declared_termination(model: Processes) -> str | None:
@@ -41,7 +41,8 @@ def could_be_mistaken(model: Processes) -> bool:
 
 
 def _numbers(names: Iterable[str]) -> list[int]:
-    return [int(match[1] or 0) for match in map(_NUMBERED.fullmatch, names) if match]
+    matches = [re.fullmatch(_NUMBERED, name) for name in names if name.startswith(TERMINATE)]
+    return [int(match[1] or 0) for match in matches if match]
 
 
 def _name(number: int) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 NAME_PATTERN = r"[A-Za-z_][A-Za-z_0-9']*"  # NAME in grammar.lark
 
@@ -17,13 +17,13 @@ def fresh_name(wanted: str, *taken: Container[str]) -> str:
 
 
 class FreshNames:
-    """Gives out names that are not in `taken`, and adds them to it. Many requests for one name take linear time."""
+    """Gives out names that are not taken, and takes them. Many requests for one name take linear time."""
 
-    def __init__(self, taken: set[str]) -> None:
-        self.taken = taken
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = set(taken)
         self._last_number: dict[str, int] = {}
 
-    def take(self, wanted: str) -> str:
+    def fresh(self, wanted: str) -> str:
         name = wanted
         while name in self.taken:
             self._last_number[wanted] = number = self._last_number.get(wanted, 0) + 1

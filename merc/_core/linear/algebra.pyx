@@ -97,12 +97,10 @@ cdef class StepAlgebra:
     cdef tuple eliminate_sums(self, Step step, tuple terms):
         """Put in the value of each sum variable that a conjunct fixes. None if the condition then fails."""
         while step.variables:
-            definition = self.simplifier.definition(step.conjuncts, step.variables)
-            if definition is None:
+            fixed = self.simplifier.definitions(step.conjuncts, set(step.variables))
+            if not fixed:
                 break
-            variable, value = definition
-            fixed = {variable: value}
-            step.variables = tuple([other for other in step.variables if other != variable])
+            step.variables = tuple([variable for variable in step.variables if variable not in fixed])
             step.conjuncts = self.simplifier.conjuncts(step.conjuncts, fixed)
             if step.conjuncts is None:
                 return None

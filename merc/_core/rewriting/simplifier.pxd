@@ -23,8 +23,8 @@ cdef class Simplifier:
     cpdef int negate(self, int term) except -1
     # The distinct conjuncts of the simplified terms, in order; None if they cannot all hold.
     cpdef tuple conjuncts(self, object terms, dict mapping=*)
-    # A variable among `variables` and a term without it, that some conjunct equates; or None.
-    cpdef tuple definition(self, object conjuncts, object variables)
+    # Terms that the conjuncts equate to some of `variables`, which can be put in all at once. Empty if there are none.
+    cpdef dict definitions(self, tuple conjuncts, set variables)
     cdef Guard guard_of(self, int conjunct) except *
 
     cdef int visit(self, int term) except -1

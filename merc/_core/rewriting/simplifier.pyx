@@ -114,20 +114,24 @@ cdef class Simplifier:
                 return Guard(a, b)
         return Guard(NO_TERM, NO_TERM)
 
-    cpdef tuple definition(self, object conjuncts, object variables):
+    cpdef dict definitions(self, tuple conjuncts, set variables):
         cdef int conjunct, side, a, b
         cdef Guard guard
+        cdef dict found = {}
         for conjunct in conjuncts:
             guard = self.guard_of(conjunct)
             if guard.variable in variables:
-                return guard.variable, guard.value
-            if self.rewriter.operation(conjunct) != EQUAL:
-                continue
-            for side in range(2):
-                a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
-                if a in variables and a not in self.pool.free(b):
-                    return a, b
-        return None
+                found.setdefault(guard.variable, guard.value)
+            elif self.rewriter.operation(conjunct) == EQUAL:
+                for side in range(2):
+                    a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
+                    if a not in variables:
+                        continue
+                    if variables.isdisjoint(self.pool.free(b)):
+                        found.setdefault(a, b)
+                    elif a not in self.pool.free(b):
+                        return found or {a: b}  # it depends on another, so it goes alone
+        return found
 
     cdef int visit(self, int term) except -1:
         cdef int result

@@ -1,0 +1,126 @@
+"""Where the lineariser keeps an LPS small in a special way, the result must act like the plain one."""
+
+import random
+
+import pytest
+
+import merc
+from merc.linear import composition, conditions, counting, lineariser
+
+
+def explored_lps(text):
+    """Through the printed text, so that this must read back too."""
+    return merc.explore(merc.loads(str(merc.linearise(merc.loads(text)))))
+
+
+def transitions(lts):
+    return sorted(zip(lts.source.tolist(), [lts.labels[label] for label in lts.label.tolist()], lts.target.tolist()))
+
+
+def labels_in_order(lts):
+    return [label for _, label, _ in transitions(lts)]
+
+
+def chain(n, condition):
+    branches = " <> ".join(f"({condition.format(i)}) -> a({i}, x) . P((x + 1) mod {2 * n})" for i in range(n))
+    return f"act a: Nat # Nat; b: Nat; proc P(x: Nat) = {branches} <> b(x) . P((x + 1) mod {2 * n}); init P(0);"
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("x == {}", lambda x, i: x == i),
+        ("x <= {}", lambda x, i: x <= i),
+        ("x == {} div 2", lambda x, i: x == i // 2),
+        ("x mod 97 == {0} || x == 2 * {0}", lambda x, i: i in (x % 97, x / 2)),
+    ],
+)
+@pytest.mark.parametrize("n", [3, conditions.MAX_NEGATED + 6])
+def test_a_chain_takes_its_first_branch_that_holds(n, condition, holds):
+    expected = [next((f"a({i}, {x})" for i in range(n) if holds(x, i)), f"b({x})") for x in range(2 * n)]
+    assert labels_in_order(explored_lps(chain(n, condition))) == expected
+    assert labels_in_order(merc.explore(merc.loads(chain(n, condition)))) == expected
+
+
+@pytest.mark.parametrize("condition", ["x == {}", "x <= {}"])
+def test_the_lps_of_a_chain_is_linear_in_its_length(condition):
+    small, large = [len(str(merc.linearise(merc.loads(chain(n, condition))))) for n in (300, 900)]
+    assert large < 3.3 * small
+
+
+def test_a_long_chain_in_each_component_of_a_stored_network(tmp_path):
+    text = chain(70, "x <= {}").replace("init P(0);", "init allow({a|a, b|b}, P(0) || P(0));")
+    merc.linearise_compositional(merc.loads(text)).write(tmp_path / "network")
+    expected = transitions(merc.explore(merc.loads(text)))
+    assert transitions(merc.explore(merc.load_network(tmp_path / "network"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("argument", "step"),
+    [
+        ("if(x < 5, x + 1, x div 2)", lambda x: x + 1 if x < 5 else x // 2),
+        ("if(x < 9, f(x) + x, x div 3)", lambda x: 2 * x + 1 if x < 9 else x // 3),
+    ],
+)
+def test_calls_in_a_row_stay_small(argument, step):
+    n = 41
+    equations = "".join(f"P{i}(x: Nat) = P{i + 1}({argument});" for i in range(n))
+    data = "map f: Nat -> Nat; var k: Nat; eqn f(k) = k + 1;"
+    text = f"{data} act a: Nat; proc {equations} P{n}(x: Nat) = a(x) . P0(x); init P{n}(0);"
+    values = [0]
+    while len(set(values)) == len(values):
+        values.append(values[-1])
+        for _ in range(n):
+            values[-1] = step(values[-1])
+    assert len(str(merc.linearise(merc.loads(text)))) < 10_000
+    assert labels_in_order(explored_lps(text)) == [f"a({value})" for value in values[:-1]]
+
+
+def random_multi_action(generator):
+    rule = generator.choice(["a|b -> c", "a|a -> c", "a|b|d -> c", "a|a|b -> c"])
+    data = ["x, true", "y, true", "z, x < y", "1, true", "x, y == z"]
+    actions = "|".join(f"{generator.choice('aabbd')}({generator.choice(data)})" for _ in range(generator.randint(3, 6)))
+    process = f"P(x, y, z: Nat) = {actions} . P(y, z, (x + z + 1) mod 3) + e . P(y, x, z)"
+    return f"act a, b, c, d: Nat # Bool; e; proc {process}; init comm({{{rule}}}, P(0, 0, 0));"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_counting_agrees_with_matching(seed, monkeypatch):
+    text = random_multi_action(random.Random(seed))
+    by_matching = explored_lps(text)
+    monkeypatch.setattr(composition, "MANY_ACTIONS", 0)
+    monkeypatch.setattr(counting, "MAX_MATCHINGS", 0)
+    assert merc.compare(explored_lps(text), by_matching, equivalence="bisim").holds
+
+
+def test_eight_pairs_have_a_summand_for_each_number_that_fire():
+    pairs = "|".join(f"a((x + {i}) mod 4)|b({i} * x mod 3)" for i in range(8))
+    text = f"act a, b, c: Nat; proc P(x: Nat) = {pairs} . P(1); init comm({{a|b -> c}}, P(0));"
+    assert len(merc.linearise(merc.loads(text)).summands) == 9
+    assert labels_in_order(explored_lps(text)) == [
+        "a(1)|a(1)|a(2)|a(2)|a(3)|a(3)|b(0)|b(0)|b(0)|b(0)|b(0)|b(0)|c(0)|c(0)",
+        "a(3)|a(3)|b(0)|b(1)|c(0)|c(0)|c(1)|c(1)|c(2)|c(2)",
+    ]
+
+
+def test_partners_still_fix_endless_sums_in_a_large_multi_action():
+    pairs = "|".join(f"a({i})|b(y{i})" for i in range(5))
+    text = f"act a, b, c: Nat; init allow({{c|c|c|c|c}}, comm({{a|b -> c}}, sum y0, y1, y2, y3, y4: Nat . {pairs}));"
+    assert labels_in_order(explored_lps(text)) == ["c(0)|c(1)|c(2)|c(3)|c(4)", "Terminate"]
+
+
+GAME = """
+map full: Nat # (Nat -> Bool) -> Bool; won: (Nat -> Bool) -> Bool;
+var i: Nat; b: Nat -> Bool;
+eqn won(b) = full(0, b); i < 3 -> full(i, b) = b(i) && full(i + 1, b); i == 3 -> full(i, b) = true;
+act put: Nat; win;
+proc P(board: Nat -> Bool) = won(board) -> win . P() <> sum k: Nat . (k < 3) -> put(k) . P(board[k -> true]);
+init P(lambda k: Nat . false);
+"""
+
+
+def test_a_loop_over_constants_is_unrolled(monkeypatch):
+    assert "board(0) && board(1) && board(2)" in str(merc.linearise(merc.loads(GAME)))
+    unrolled = explored_lps(GAME)
+    monkeypatch.setattr(lineariser, "FEW_STEPS", 0)
+    assert transitions(unrolled) == transitions(explored_lps(GAME))
