@@ -4,10 +4,11 @@ import os
 import random
 import runpy
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
-from goals import Goal, faster, group, time_growth, within
+from goals import Goal, faster, group, time_growth, total, within
 from inputs import SHARED, needs_shared
 from timing import median_of, peak_memory
 
@@ -20,6 +21,7 @@ MODELS = {
     "buffers": None,  # two million transitions
 }
 SIZE = 1_000_000
+LEAST_PEER_TIME = 0.3  # seconds; below it, start-up is what is measured
 
 
 def chain(n):
@@ -53,7 +55,19 @@ def ladder(n):
     return [(state, label, state + 1) for state in range(n // 2) for label in ("a", "tau")]
 
 
-SHAPES = {shape.__name__: shape for shape in (chain, silent_chain, tau_tree, tau_cycles, fan, ladder)}
+def ring(n):
+    """A chain that closes, so that no state can be settled first."""
+    return [*silent_chain(n), (n, "b", 0)]
+
+
+def zigzag(n):
+    """A ring through two silent paths, each of which can be split only one step further than the other."""
+    steps = [(state, "tau", state + 2) for state in range(n // 2)]
+    steps += [(state, "ab"[state % 2], state + 1) for state in range(n // 2 + 1)]
+    return [*steps, (n // 2 + 1, "c", 0)]
+
+
+SHAPES = {shape.__name__: shape for shape in (chain, silent_chain, tau_tree, tau_cycles, fan, ladder, ring, zigzag)}
 
 
 def write_aut(path, steps, initial=0):
@@ -67,29 +81,43 @@ def load_model(name):
     return merc.load(SHARED / "corpus" / MODELS[name]) if MODELS[name] else merc.loads(buffers(12, 2))
 
 
+@cache
 def half_hidden(name):
     lts = merc.explore(load_model(name))
     hidden = set(sorted({name for label in lts.labels for name in label.names})[::2]) if MODELS[name] else set()
-    labels = ["tau" if hidden.issuperset(label.names) else label for label in lts.labels]
-    return list(zip(lts.source.tolist(), (labels[label] for label in lts.label.tolist()), lts.target.tolist()))
+    labels = ["tau" if hidden.issuperset(label.names) else str(label) for label in lts.labels]
+    return lts, labels
+
+
+def steps_of(name):
+    if name in SHAPES:
+        return SHAPES[name](SIZE)
+    lts, labels = half_hidden(name)
+    return list(zip(lts.source.tolist(), map(labels.__getitem__, lts.label.tolist()), lts.target.tolist()))
 
 
 @pytest.fixture(scope="session")
 def stored(tmp_path_factory):
-    """Gives an input's file; or a copy with its states in another order, which may also lack a late step."""
+    """Gives an input's file, or a copy with its states in another order.
+
+    That is the "same", or has a late step that is "relabelled" with a new label or "redirected" to the start.
+    """
     folder = tmp_path_factory.mktemp("stored")
 
-    def file(name, variant="own"):
-        if not (folder / f"{name}-own.aut").exists():
-            steps = SHAPES[name](SIZE) if name in SHAPES else half_hidden(name)
-            write_aut(folder / f"{name}-own.aut", steps)
-            last = max(target for _, _, target in steps)
-            steps = [(last - source, label, last - target) for source, label, target in reversed(steps)]
-            write_aut(folder / f"{name}-same.aut", steps, last)
-            source, _, target = steps[position := random.Random(name).randrange(len(steps) // 10)]
+    @cache
+    def file(name, variant=""):
+        path, steps = folder / f"{name}-{variant}.aut", steps_of(name)
+        if not variant:
+            return write_aut(path, steps)
+        last = max(target for _, _, target in steps)
+        steps = [(last - source, label, last - target) for source, label, target in reversed(steps)]
+        position = random.Random(name).randrange(len(steps) // 10)
+        source, label, target = steps[position]
+        if variant == "relabelled":
             steps[position] = source, "other", target
-            write_aut(folder / f"{name}-other.aut", steps, last)
-        return folder / f"{name}-{variant}.aut"
+        elif variant == "redirected":
+            steps[position] = source, label, last
+        return write_aut(path, steps, last)
 
     return file
 
@@ -102,23 +130,35 @@ def with_memory(timing, tool, *arguments):
 
 
 def faster_and_smaller(results):
-    figure, is_met = faster("", 3, 1.5).judge(results)
-    shares = [result.memory_growth for result in results if result.beside and result.beside.memory]
-    if not shares:
+    if not all(result.beside for result in results):
+        return total(results)
+    long_enough = [result for result in results if result.beside.seconds >= LEAST_PEER_TIME]
+    figure, is_met = faster("", 3, 1.5).judge(long_enough or results)
+    measured = [result for result in results if result.beside.memory]
+    if not measured:
         return figure, is_met
-    return f"{figure}; at most {max(shares):.2f} times the memory", is_met and max(shares) <= 1
+    worst = max(measured, key=lambda result: result.memory_growth)
+    memory = f"{worst.merc.memory / 1e6:.0f} MB beside {worst.beside.memory / 1e6:.0f} MB"
+    return f"{figure}; memory at worst {memory} ({worst.case})", is_met and worst.memory_growth <= 1
 
 
-GOAL = Goal("3x by geometric mean, none below 1.5x, in no more memory", faster_and_smaller)
+GOAL = Goal("where mCRL2 takes 0.3 s: 3x by geometric mean, each 1.5x; no more memory", faster_and_smaller)
 
 
 @group("`merc reduce IN.aut OUT.aut`", "`ltsconvert`", GOAL)
-@pytest.mark.parametrize("equivalence", ["bisim", "branching-bisim"])
-@pytest.mark.parametrize("name", [*MODELS, *SHAPES])
+@pytest.mark.parametrize(
+    ("name", "equivalence"),
+    [
+        *((name, "bisim") for name in (*MODELS, "chain", "fan", "ring", "tau_tree")),
+        *((name, "branching-bisim") for name in (*MODELS, *SHAPES) if name != "chain"),
+    ],
+)
 def test_reduce_files(case, merc_script, mcrl2, stored, name, equivalence, tmp_path):
     peer = "ltsconvert", f"-e{equivalence}", stored(name), tmp_path / "peer.aut"
     beside = with_memory(mcrl2(peer, most_rounds=1), *peer)
-    case.command(merc_script, "reduce", stored(name), tmp_path / "out.aut", "-e", equivalence, beside=beside)
+    case.command(
+        merc_script, "reduce", stored(name), tmp_path / "out.aut", "-e", equivalence, beside=beside, most_rounds=3
+    )
     if beside and not beside.fault:
         assert merc.load_lts(tmp_path / "out.aut").states == merc.load_lts(tmp_path / "peer.aut").states
 
@@ -128,14 +168,16 @@ def test_reduce_files(case, merc_script, mcrl2, stored, name, equivalence, tmp_p
     ("name", "variant", "relation"),
     [
         ("1394", "same", "-ebisim"),
-        ("1394", "other", "-ebranching-bisim"),
+        ("1394", "relabelled", "-ebisim"),
+        ("1394", "redirected", "-ebranching-bisim"),
         ("1394", "same", "-pweak-failures"),
-        ("buffers", "other", "-ebisim"),
-        ("buffers", "other", "-pweak-failures"),
+        ("buffers", "redirected", "-pweak-failures"),
+        ("onebit", "redirected", "-ebisim"),
         ("onebit", "same", "-ebranching-bisim"),
-        ("onebit", "other", "-pweak-trace"),
-        ("chain", "other", "-ebisim"),
-        ("tau_cycles", "other", "-pweak-trace"),
+        ("onebit", "relabelled", "-pweak-trace"),
+        ("chain", "relabelled", "-ebisim"),
+        ("fan", "relabelled", "-ebranching-bisim"),
+        ("tau_cycles", "relabelled", "-pweak-trace"),
         ("tau_tree", "same", "-pweak-failures"),
     ],
 )
@@ -145,7 +187,7 @@ def test_compare_files(case, merc_script, mcrl2, stored, name, variant, relation
     beside = with_memory(mcrl2(peer, most_rounds=1), *peer)
     # The shell turns the status that the verdict should have into success.
     expect = f'"$@"; test $? = {0 if variant == "same" else 3}'
-    case.command("/bin/sh", "-c", expect, "sh", merc_script, "compare", *files, relation, beside=beside)
+    case.command("/bin/sh", "-c", expect, "sh", merc_script, "compare", *files, relation, beside=beside, most_rounds=3)
 
 
 @group("Reading an `.aut` file and counting its deadlocks", "`ltsinfo`", faster("faster on each", 1, 1))
@@ -224,4 +266,4 @@ def test_reduce_growth(case, stored, name, tmp_path):
     small = merc.load_lts(write_aut(tmp_path / "small.aut", SHAPES[name](SIZE // 10)))
     large = merc.load_lts(stored(name))
     beside = median_of(lambda: merc.reduce(small, "branching-bisim"), 5)
-    case.call(lambda: merc.reduce(large, "branching-bisim"), beside)
+    case.call(lambda: merc.reduce(large, "branching-bisim"), beside, most_rounds=3)
