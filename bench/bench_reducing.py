@@ -169,7 +169,7 @@ def test_reduce_files(case, merc_script, mcrl2, stored, name, equivalence, tmp_p
     [
         ("1394", "same", "-ebisim"),
         ("1394", "relabelled", "-ebisim"),
-        ("1394", "redirected", "-ebranching-bisim"),
+        ("1394", "relabelled", "-ebranching-bisim"),
         ("1394", "same", "-pweak-failures"),
         ("buffers", "redirected", "-pweak-failures"),
         ("onebit", "redirected", "-ebisim"),

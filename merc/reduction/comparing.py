@@ -46,9 +46,14 @@ def compare(subjects: Subjects, both_ways: bool) -> Reason | None:
     graph = subjects.graph()
     if relation.is_weak:
         graph = base_quotient(graph, relation)
-    elif quotient := quotient_if_acyclic(graph):
-        graph = quotient
     else:
+        if quotient := quotient_if_acyclic(graph):
+            graph = quotient
+            if graph.roots[LEFT] == graph.roots[RIGHT]:
+                return None
+            with suppress(TooLarge):  # while the sets stay small, this is cheaper than to refine
+                if reason := Traces(graph, relation, EFFORT_BY_SIZE * graph.size).difference(sides, at_ends=False):
+                    return reason
         # The refinement that gives the quotient also guides a search for a trace, which mostly makes it needless.
         history = Partition(graph.transitions, in_step=True).refine()
         if not history.parting(*graph.roots):
@@ -107,16 +112,12 @@ def _by_simulation(graph: Graph, subjects: Subjects, sides: Sides) -> Reason | N
 def _plain_reason(graph: Graph, subjects: Subjects, sides: Sides) -> Reason | None:
     """A difference that one trace shows, if it is soon found. It settles any relation that sees more than traces."""
     traces = Traces(graph, subjects.relation, MAX_TRACE_EFFORT + EFFORT_BY_SIZE * graph.size)
-    try:
-        reason = traces.difference(sides, at_ends=False)
-    except TooLarge:
-        if subjects.relation.is_weak:
-            return None
-        return _guided_trace(graph, Partition(graph.transitions, in_step=True).refine(), sides)
     with suppress(TooLarge):
-        if subjects.relation.refusals and not reason:
+        if reason := traces.difference(sides, at_ends=False):
+            return reason
+        if subjects.relation.refusals:
             return traces.difference(sides, at_ends=True)
-    return reason
+    return None
 
 
 _METHODS: dict[Method, Callable[[Graph, Subjects, Sides], Reason | None]] = {

@@ -71,7 +71,9 @@ cdef class Search:
     cdef vector[BlockSet] first_met    # by block: the set of the first lead that was followed from it
     cdef Vectors also_met              # the block and set of later ones
     cdef int64_t work, effort
-    cdef vector[Move] moves, answers   # of the block and of the set of the lead that is being followed
+    cdef vector[vector[Move]] moves_of  # by set, once it has been followed; many leads share one
+    cdef vector[Move] moves, single    # of the block of the lead that is being followed, and of a set of one
+    cdef vector[Move]* answers         # the moves of that lead's set
     cdef vector[BlockNumber] blocks    # the set of the lead that is being added
 
     def __cinit__(self, Transitions system, History history, int64_t effort):
@@ -111,18 +113,11 @@ cdef class Search:
         cdef Lead lead = self.leads[number]
         cdef Label label = NONE
         cdef BlockSet others = EMPTY
-        cdef Py_ssize_t i
         cdef Move move
         self.moves.clear()
-        self.answers.clear()
         self.gather(lead.block, self.moves)
-        if lead.others >= 0:
-            self.gather(lead.others, self.answers)
-        else:
-            for i in range(length_at(self.sets, -1 - lead.others)):
-                self.gather(vector_at(self.sets, -1 - lead.others)[i], self.answers)
         self.moves.resize(sort_distinct(self.moves.data(), self.moves.size()))
-        self.answers.resize(sort_distinct(self.answers.data(), self.answers.size()))
+        self.find_answers(lead.others)
         for move in self.moves:
             if self.work >= self.effort:
                 break
@@ -132,6 +127,23 @@ cdef class Search:
                 label = label_of(move)
                 others = self.answers_to(label)
             self.add(Lead(target_of(move), others, lead.length + 1, number, label))
+        return 0
+
+    cdef int find_answers(self, BlockSet others) except -1 nogil:
+        cdef int entry = -1 - others
+        cdef Py_ssize_t i
+        if others >= 0:
+            self.answers = &self.single
+            self.single.clear()
+            self.gather(others, self.single)
+        else:
+            self.moves_of.resize(self.sets.count)
+            self.answers = &self.moves_of[entry]
+            if not self.answers.empty():
+                return 0
+            for i in range(length_at(self.sets, entry)):
+                self.gather(vector_at(self.sets, entry)[i], self.answers[0])
+        self.answers.resize(sort_distinct(self.answers.data(), self.answers.size()))
         return 0
 
     cdef inline int gather(self, BlockNumber block, vector[Move]& moves) except -1 nogil:
