@@ -1,15 +1,17 @@
-"""Parse, type check, linearise and explore mCRL2 specifications.
+"""Verify, explore, reduce and compare mCRL2 specifications.
 
 >>> import merc
 >>> spec = merc.loads("act a, b; init a . b;")
 >>> merc.explore(merc.linearise(spec))
 <LTS: 4 states, 3 transitions, 0 deadlocks>
+>>> merc.verify(spec, "[true* . a] <b> true").holds
+True
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from merc.api.behaviour import alphabet, explore

@@ -11,7 +11,7 @@ from merc.api.simulation import ExploredStates
 from merc.simulation import rendering
 from merc.simulation.coverage import Coverage
 from merc.simulation.simulator import Simulator
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 
 ROUTES = [lambda spec: spec, merc.linearise, merc.linearise_compositional]
 

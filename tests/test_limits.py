@@ -116,11 +116,9 @@ def test_memory_stays_flat(examples):
 def test_a_failed_allocation_is_a_memory_error():
     program = """if True:
         import merc, resource
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
         specification = merc.loads("act a; proc P(n: Nat) = a . P(n + 1) + (n == 7) -> tau . P(); init P(0);")
-        merc.explore(specification, max_states=10)
-        size = int(open("/proc/self/statm").read().split()[0]) * 4096
-        resource.setrlimit(resource.RLIMIT_AS, (size + (100 << 20),) * 2)
-        try: merc.explore(specification)
+        try: merc.explore(specification, max_states=10**9)
         except MemoryError: print("refused")
         print(merc.explore(specification, max_states=10).states)"""
     assert in_new_process(program) == "refused\n10\n"

@@ -8,7 +8,7 @@ import pytest
 import merc
 from merc.api.subjects import explorable
 from merc.statespace.search import Search
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 
 BOARD = """
 sort Cell = struct empty | full;

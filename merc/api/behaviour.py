@@ -25,7 +25,7 @@ def alphabet(specification: Specification, limit: int = MAX_ALPHABET) -> frozens
 
     model = process_model(specification).model
     labels = Labels(model.pool, model.actions, limit)
-    found = guarded(lambda: Alphabets(model, labels).of(model.initial), model.source).alphabet
+    found = guarded(lambda: Alphabets(model, labels).of(model.initial), model.source, model.pool).alphabet
     return None if found is None else frozenset(map(labels.spelled, found))
 
 

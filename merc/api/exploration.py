@@ -67,14 +67,14 @@ class Exploration:
         self.hit: Hit | None = None
         self.has_begun = False  # whether the goals were understood, and states may have been expanded
         if isinstance(subject, LTS):
-            self.lts, self.source = subject, subject._place
+            self.lts, self.source, self.pool = subject, subject._place, subject._pool
             return
         # A stored state space starts sooner without the lineariser and the engine.
         from merc.api.subjects import explorable
         from merc.statespace.search import Search
 
         linear = explorable(subject)
-        self.source = linear.source
+        self.source, self.pool = linear.source, linear.pool
         self.search = guarded(
             lambda: Search(
                 linear,
@@ -85,13 +85,14 @@ class Exploration:
                 max_rewrites=limits.max_rewrites,
             ),
             self.source,
+            self.pool,
         )
 
     @cached_property
     def lts(self) -> LTS:
         """What has been found. The search cannot go on after this."""
         assert self.search is not None
-        return guarded(self.search.lts, self.source)
+        return guarded(self.search.lts, self.source, self.pool)
 
     def complete(self, *, explains: bool = True, reports_early: bool = False) -> None:
         """With `explains`, an error says in which state it arises, and how that is reached."""
@@ -107,7 +108,7 @@ class Exploration:
             search.advance()
 
         try:
-            guarded(work, self.source)
+            guarded(work, self.source, self.pool)
         except Error as error:
             raise (self._explained(error) if explains else error) from None
 
@@ -116,12 +117,14 @@ class Exploration:
         from merc.statespace.goals import Finder, Goal  # a plain search starts sooner without them
 
         so_far = self.search.so_far() if self.search else self.lts
-        goals = guarded(lambda: [Goal(text, so_far._label_table, so_far._terminate) for text in texts], self.source)
-        for warning in guarded(lambda: self._impossible(goals), self.source):
+        goals = guarded(
+            lambda: [Goal(text, so_far._label_table, so_far._terminate) for text in texts], self.source, self.pool
+        )
+        for warning in guarded(lambda: self._impossible(goals), self.source, self.pool):
             warn(warning)
         self.has_begun = True
         try:
-            guarded(lambda: self._search_for(Finder(goals)), self.source)
+            guarded(lambda: self._search_for(Finder(goals)), self.source, self.pool)
         except Error as error:
             if self.hit is None:
                 raise self._explained(error) from None
@@ -167,4 +170,4 @@ class Exploration:
             return None
         from merc.simulation.coverage import Coverage  # only the command asks for it
 
-        return guarded(lambda: Coverage(search.linear).never_fired(search.fired()), self.source)
+        return guarded(lambda: Coverage(search.linear).never_fired(search.fired()), self.source, self.pool)

@@ -18,7 +18,7 @@ def explained(error: Error, search: Search) -> Error:
     if search.failure is None or search.failure.diagnostics is not error.diagnostics:
         return error
     state = search.failure.state
-    return guarded(lambda: _explained(error, search, state), search.linear.source)
+    return guarded(lambda: _explained(error, search, state), search.linear.source, search.linear.pool)
 
 
 def _explained(error: Error, search: Search, state: int) -> Error:

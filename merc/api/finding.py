@@ -106,7 +106,7 @@ class Finding:
     def _told(self, tell: Callable[[Run], _Result]) -> _Result:
         run = self._run
         assert run is not None
-        return guarded(lambda: tell(run), self._source)
+        return guarded(lambda: tell(run), self._source, run.pool)
 
     @cached_property
     def _headline(self) -> str:

@@ -51,7 +51,9 @@ class LPS:
 
     @property
     def global_variables(self) -> tuple[Variable, ...]:
-        return self._terms.variables(guarded(lambda: used_globals(self._linear), self._linear.source))
+        return self._terms.variables(
+            guarded(lambda: used_globals(self._linear), self._linear.source, self._linear.pool)
+        )
 
     @property
     def summands(self) -> tuple[Summand, ...]:
@@ -85,12 +87,14 @@ class LPS:
         """The content of a binary .lps file."""
         from merc.formats.lps_writer import lps_bytes
 
-        return guarded(lambda: lps_bytes(portable_linear(self._linear)), self._linear.source)
+        return guarded(lambda: lps_bytes(portable_linear(self._linear)), self._linear.source, self._linear.pool)
 
     def __str__(self) -> str:
         from merc.formats.lps_text import ProcessPrinter
 
-        return guarded(lambda: ProcessPrinter(portable_linear(self._linear)).document(), self._linear.source)
+        return guarded(
+            lambda: ProcessPrinter(portable_linear(self._linear)).document(), self._linear.source, self._linear.pool
+        )
 
     def __reduce__(self) -> tuple[type[LPS], tuple[Linear]]:
         return LPS, (self._linear,)
@@ -108,7 +112,7 @@ class LPS:
 
 def linearise_with(specification: Specification, options: Options) -> LPS:
     model = process_model(specification).model
-    return LPS(guarded(lambda: Lineariser(model, options).linear(), model.source))
+    return LPS(guarded(lambda: Lineariser(model, options).linear(), model.source, model.pool))
 
 
 def linearise(specification: Specification, max_summands: int = MAX_SUMMANDS) -> LPS:

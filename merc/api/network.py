@@ -51,7 +51,9 @@ class Network:
             manifest.refuse_foreign(files)
         stale = manifest.stale_components(files, self._model.source.name)
         make_folder(folder)
-        text = guarded(lambda: manifest.dumps(self._tree, files[:-1], self._termination), self._model.source)
+        text = guarded(
+            lambda: manifest.dumps(self._tree, files[:-1], self._termination), self._model.source, self._model.pool
+        )
         contents = [*map(str, self._components), text]
         write_all(zip(files, ([content.encode()] for content in contents)))
         for file in stale:
@@ -65,7 +67,7 @@ class Network:
 
     def __str__(self) -> str:
         names = [component._linear.name for component in self._components]
-        return guarded(lambda: manifest.expression(self._tree, names), self._model.source)
+        return guarded(lambda: manifest.expression(self._tree, names), self._model.source, self._model.pool)
 
     def __repr__(self) -> str:
         return f"<Network of {counted(len(self._components), 'component')}>"
@@ -79,7 +81,7 @@ class Network:
 def linearise_compositional(specification: Specification) -> Network:
     """Linearise each parallel component alone. A specification without `||` is a network of one."""
     model = process_model(specification).model
-    return guarded(lambda: Network(model), model.source)
+    return guarded(lambda: Network(model), model.source, model.pool)
 
 
 def load_network(path: str | os.PathLike[str]) -> Network:

@@ -171,7 +171,9 @@ def reduce(
     # The route that a model took must not show in the result.
     is_canonical = system is not subject
     return guarded(
-        lambda: quotients.reduce(Subjects([system], relation, hiding), is_canonical=is_canonical), system._place
+        lambda: quotients.reduce(Subjects([system], relation, hiding), is_canonical=is_canonical),
+        system._place,
+        system._pool,
     )
 
 
@@ -209,7 +211,7 @@ def compare(
         reason = comparing.compare(subjects, both_ways=preorder is None)
         return Comparison(subjects, preorder is not None, reason, retrace)
 
-    return guarded(work, systems[0]._place)
+    return guarded(work, systems[0]._place, *[system._pool for system in systems])
 
 
 def _run_lines(
@@ -230,7 +232,7 @@ def _run_lines(
 
     linear = explorable(model)
     difference = Difference(trace, comparison.refusal, comparison.diverges, relation.is_weak)
-    lines = guarded(lambda: retraced_lines(linear, hiding, difference, max_rewrites), linear.source)
+    lines = guarded(lambda: retraced_lines(linear, hiding, difference, max_rewrites), linear.source, linear.pool)
     return [f"In {linear.source.name}, on the {side}:", *(f"  {line}" for line in lines)] if lines else []
 
 

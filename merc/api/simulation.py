@@ -83,7 +83,7 @@ class _View:
         self._terms = Terms(simulator.data, simulator.source, are_values=True)
 
     def _guarded(self, work: Callable[[], _Result]) -> _Result:
-        return guarded(work, self._simulator.source)
+        return guarded(work, self._simulator.source, self._simulator.pool)
 
     def _values(self, values: Mapping[str, records.Value]) -> Mapping[str, Term]:
         return MappingProxyType({name: self._terms(value.term) for name, value in values.items()})
@@ -253,12 +253,12 @@ def simulate(process: Specification | LPS | Network, max_rewrites: int = MAX_REW
     If the model starts with a `dist`, this is the first state of `initial_distribution`.
     """
     simulator = new_simulator(process, max_rewrites)
-    return State(guarded(lambda: simulator.initial[0][0], simulator.source))
+    return State(guarded(lambda: simulator.initial[0][0], simulator.source, simulator.pool))
 
 
 def new_simulator(process: Specification | LPS | Network, max_rewrites: int) -> inner.Simulator:
     linear = explorable(process)
-    return guarded(lambda: inner.Simulator(linear, max_rewrites, lists_choices=True), linear.source)
+    return guarded(lambda: inner.Simulator(linear, max_rewrites, lists_choices=True), linear.source, linear.pool)
 
 
 class ExploredStates:
@@ -267,13 +267,13 @@ class ExploredStates:
     def __init__(self, lts: LTS) -> None:
         if (search := lts._search) is None:
             raise ValueError("only a state space that `explore` made of a model knows what its states are")
-        self._source = search.linear.source
-        self._origins = guarded(lambda: Origins(lts, search), self._source)
+        self._source, self._pool = search.linear.source, search.linear.pool
+        self._origins = guarded(lambda: Origins(lts, search), self._source, self._pool)
 
     def state(self, number: int) -> State:
         """Variables that the state space leaves out have the values that they get on a shortest path."""
-        return State(guarded(lambda: self._origins.state(index(number)), self._source))
+        return State(guarded(lambda: self._origins.state(index(number)), self._source, self._pool))
 
     def trace_to(self, number: int) -> tuple[Transition, ...]:
         """The transitions of a shortest path."""
-        return tuple(map(Transition, guarded(lambda: self._origins.trace_to(index(number)), self._source)))
+        return tuple(map(Transition, guarded(lambda: self._origins.trace_to(index(number)), self._source, self._pool)))

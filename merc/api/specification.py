@@ -11,7 +11,8 @@ from merc.check.checker import Checked, CheckedProcesses, check_specification
 from merc.diagnostics.errors import Diagnostic, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
-from merc.support.limits import MAX_REWRITE_STEPS, guarded
+from merc.support.guard import guarded
+from merc.support.limits import MAX_REWRITE_STEPS
 from merc.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class CheckedText:
     def _warnings(self) -> tuple[Diagnostic, ...]:
         from merc.advice.warnings import find_warnings
 
-        return tuple(guarded(lambda: find_warnings(self._checked), self._source))
+        return tuple(guarded(lambda: find_warnings(self._checked), self._source, self._checked.model.pool))
 
     @property
     def typing_info(self) -> TypingInfo:
@@ -73,7 +74,9 @@ class CheckedText:
 
         checked = self._checked
         if isinstance(self, Specification) and len(self.text) > LARGE_TEXT:
-            checked = guarded(lambda: check_specification(self._source, self.kind), self._source)
+            checked = guarded(
+                lambda: check_specification(self._source, self.kind), self._source, self._checked.model.pool
+            )
         return TypingInfo(checked.walk)
 
     def __str__(self) -> str:
@@ -115,7 +118,7 @@ class Specification(CheckedText):
     def _system(self) -> SystemSpecification:
         from merc.api.system import SystemSpecification
 
-        return guarded(lambda: SystemSpecification(self._checked.model), self._source)
+        return guarded(lambda: SystemSpecification(self._checked.model), self._source, self._checked.model.pool)
 
     def _machine(self, max_rewrites: int) -> Machine:
         """The last one is kept, with the functions that it has compiled."""
@@ -149,7 +152,7 @@ class Specification(CheckedText):
             term = check_expression(source, self._checked, bound if bindings else None)
             return self._machine(max_rewrites).value(term, lambda: (source, (0, len(expression))))
 
-        return terms(guarded(work, self._source))
+        return terms(guarded(work, self._source, self._checked.model.pool))
 
 
 class DataSpecification(Specification):

@@ -41,7 +41,11 @@ def combine(
         raise TypeError("expected state spaces, from merc.explore or merc.load_lts")
     sets = {"comm": comm, "block": block, "allow": allow, "hide": hide}
     operators = [parse_operator(kind, names) for kind, names in sets.items() if names is not None]
-    return guarded(lambda: product.combine(systems, operators, max_states, max_depth, progress), systems[0]._place)
+    return guarded(
+        lambda: product.combine(systems, operators, max_states, max_depth, progress),
+        systems[0]._place,
+        *[system._pool for system in systems],
+    )
 
 
 def load_lts(path: str | os.PathLike[str]) -> LTS:

@@ -20,7 +20,7 @@ def explorable(process: LPS | Specification | Network) -> Linear:
         return process._linear
     if isinstance(process, Specification):
         model = process_model(process).model
-        return guarded(lambda: Lineariser(model, Options()).network(), model.source)
+        return guarded(lambda: Lineariser(model, Options()).network(), model.source, model.pool)
     if hasattr(process, "_lineariser"):
-        return guarded(lambda: process._lineariser().network(), process._model.source)
+        return guarded(lambda: process._lineariser().network(), process._model.source, process._model.pool)
     raise TypeError(f"expected a specification, an LPS or a network, not {type(process).__name__}")

@@ -16,7 +16,7 @@ from merc.model.data import WIDENINGS, Data
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
 from merc.model.values import NoPythonValue, Spelled, Struct, hashable_value, python_value, spelling
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -61,7 +61,7 @@ class Term(Spelled):
     def sort(self) -> str:
         """The sort, with aliases expanded."""
         pool = self._terms.pool
-        return guarded(lambda: sort_text(pool.sorts, pool.sort(self._term)), self._terms.source)
+        return guarded(lambda: sort_text(pool.sorts, pool.sort(self._term)), self._terms.source, self._terms.pool)
 
     @property
     def value(self) -> Any:
@@ -79,7 +79,7 @@ class Term(Spelled):
         try:
             with suppress(RecursionError):  # the large stack costs more than converting most values does
                 return convert(terms.data, self._term)
-            return guarded(lambda: convert(terms.data, self._term), terms.source)
+            return guarded(lambda: convert(terms.data, self._term), terms.source, terms.pool)
         except NoPythonValue:
             return None
 
@@ -91,7 +91,9 @@ class Term(Spelled):
 
     @property
     def free_variables(self) -> tuple[Variable, ...]:
-        return self._terms.variables(guarded(lambda: self._terms.pool.free(self._term), self._terms.source))
+        return self._terms.variables(
+            guarded(lambda: self._terms.pool.free(self._term), self._terms.source, self._terms.pool)
+        )
 
     @property
     def unwidened(self) -> Term:
@@ -103,7 +105,9 @@ class Term(Spelled):
 
     def walk(self) -> Iterator[Term]:
         """This term and its distinct subterms, outer ones first."""
-        return map(self._terms, guarded(lambda: self._terms.pool.subterms([self._term]), self._terms.source))
+        return map(
+            self._terms, guarded(lambda: self._terms.pool.subterms([self._term]), self._terms.source, self._terms.pool)
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Term):
@@ -138,7 +142,7 @@ class Term(Spelled):
 
     def __str__(self) -> str:
         printer = TermPrinter(self._terms.data, exact=False, as_value=self._terms.are_values)
-        return guarded(lambda: printer.text(self._term), self._terms.source)
+        return guarded(lambda: printer.text(self._term), self._terms.source, self._terms.pool)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}: {self.sort}>"

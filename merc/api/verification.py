@@ -123,7 +123,9 @@ class Verdict:
 
     def _guarded(self, work: Callable[[], _Result]) -> _Result:
         space = self._decision.space
-        return guarded(work, space.source if space else self._decision.checked.model.source)
+        return guarded(
+            work, space.source if space else self._decision.checked.model.source, self._decision.checked.model.pool
+        )
 
     @cached_property
     def _explanation(self) -> Explanation | None:
@@ -182,7 +184,9 @@ class Verifier:
             self._space = _space_of(self._subject, self._settings)
         space = self._space
         try:
-            return Verdict(guarded(lambda: Decision(space.lower(formula), space, self._settings), space.source))
+            return Verdict(
+                guarded(lambda: Decision(space.lower(formula), space, self._settings), space.source, space.pool)
+            )
         except Error as error:
             if space.search is None or space.search.failure is None:
                 raise
@@ -193,12 +197,12 @@ class Verifier:
 
 def _space_of(subject: Subject, settings: Settings) -> Space:
     if isinstance(subject, LTS):
-        return guarded(lambda: StoredSpace(subject), subject._place)
+        return guarded(lambda: StoredSpace(subject), subject._place, subject._pool)
     from merc.api.subjects import explorable  # a stored state space starts sooner without the lineariser and engine
     from merc.verification.explored import ExploredSpace
 
     linear = explorable(subject)
-    return guarded(lambda: ExploredSpace(linear, settings), linear.source)
+    return guarded(lambda: ExploredSpace(linear, settings), linear.source, linear.pool)
 
 
 def _source_of(formula: Property) -> Source:
@@ -269,4 +273,6 @@ def solve(
         found = "a PRES" if system.kind == "pres" else f"a {system.kind} specification"
         raise TypeCheckError.at("wrong-kind", system._source, None, found=found, wanted="a PBES")
     settings = Settings(max_states, None, None, max_rewrites, progress).checked()
-    return Verdict(guarded(lambda: Decision(system._checked, None, settings), system._source))
+    return Verdict(
+        guarded(lambda: Decision(system._checked, None, settings), system._source, system._checked.model.pool)
+    )

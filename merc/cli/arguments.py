@@ -58,7 +58,7 @@ def parse_arguments(arguments: Sequence[str]) -> tuple[Command, Namespace]:
 
 
 def _overview() -> ArgumentParser:
-    description = "Parse, type check, linearise and explore mCRL2 specifications."
+    description = "Verify, explore, reduce and compare mCRL2 specifications."
     epilog = "Exit status: 0 done, 1 the input is at fault or past a limit, 2 wrong usage, 3 a property does not hold."
     parser = ArgumentParser("merc", description=description, epilog=epilog, formatter_class=_formatter)
     parser.add_argument("--version", action="version", version=f"merc {__version__}")

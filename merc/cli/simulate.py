@@ -48,9 +48,9 @@ def run(options: Namespace) -> int:
     model = load_model(options.input, options)
     simulator = new_simulator(model, options.max_rewrites)
     seed = randrange(MAX_DRAWN_SEED) if options.seed is None else options.seed
-    session = Session(guarded(lambda: Walk(simulator, seed), simulator.source), model, options.input)
+    session = Session(guarded(lambda: Walk(simulator, seed), simulator.source, simulator.pool), model, options.input)
     if has_run:
-        guarded(lambda: _run(session, options, seed), simulator.source)
+        guarded(lambda: _run(session, options, seed), simulator.source, simulator.pool)
     status = 0
     if in_terminal:
         from merc.cli.prompt import converse

@@ -46,7 +46,7 @@ class Session:
     def greet(self) -> None:
         if (count := len(self.simulator.initial)) > 1:
             print(f"There are {count:,} initial states; `start` lists them.")
-        guarded(self._arrive, self.simulator.source)
+        guarded(self._arrive, self.simulator.source, self.simulator.pool)
 
     def obey(self, line: str) -> None:
         """A label that reads like a command is taken by its number."""
@@ -54,9 +54,9 @@ class Session:
         if name == "save":
             self.save(argument.strip())  # files are written in the main thread, which gets the signals
         elif name in COMMANDS:
-            guarded(lambda: COMMANDS[name].run(self, argument.strip()), self.simulator.source)
+            guarded(lambda: COMMANDS[name].run(self, argument.strip()), self.simulator.source, self.simulator.pool)
         elif name and not name.startswith("%"):
-            guarded(lambda: self._choose(line.strip()), self.simulator.source)
+            guarded(lambda: self._choose(line.strip()), self.simulator.source, self.simulator.pool)
 
     def state_lines(self) -> list[str]:
         state, when = self.walk.state, f"after {counted(self.walk.position, 'step')}"
@@ -71,7 +71,9 @@ class Session:
 
     def write_trace(self, file: str) -> None:
         check_output(file, [self.file])
-        text = guarded(lambda: traces.trace_text(self.walk.start, self.walk.steps), self.simulator.source)
+        text = guarded(
+            lambda: traces.trace_text(self.walk.start, self.walk.steps), self.simulator.source, self.simulator.pool
+        )
         if file == "-":
             write_result([text.encode()])
         else:

@@ -1,6 +1,5 @@
 """Input text, and places in it."""
 
-import _thread
 import os
 import re
 from typing import NamedTuple, Self
@@ -19,7 +18,6 @@ class Source:
     def __init__(self, text: str, name: str = "<text>") -> None:
         self.text = text
         self.name = name
-        self.lock = _thread.RLock()  # for all work on what was made from this text, which shares one pool of terms
         self._line_starts: list[int] = []
 
     def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:

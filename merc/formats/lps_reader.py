@@ -31,16 +31,17 @@ class PrintedSource(Source):
         super().__init__("", name)
         del self.text
         self.print = partial(str)
+        self.pool: Pool | None = None  # of what `print` prints
         self._checked: Checked | None = None
 
     def __getattr__(self, name: str) -> Any:
         if name != "text":
             raise AttributeError(name)
-        self.text = guarded(self.print, self)
+        self.text = guarded(self.print, self, self.pool)
         return self.text
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PrintedSource, (self.name,), {"print": self.print}
+        return PrintedSource, (self.name,), {"print": self.print, "pool": self.pool}
 
     def checked(self) -> Checked:
         """What the checker makes of the text, in a pool of its own."""
@@ -75,7 +76,7 @@ def read_lps(content: bytes, source: PrintedSource) -> Checked:
         checked, copy = reader.checked(linear.terms(), linear.globals)
         linear = linear._replace(name=reader.process_name)
         _Process(linear, copy).define_in(checked.model)
-    source.print = partial(with_definitions, linear, reader.definitions)
+    source.print, source.pool = partial(with_definitions, linear, reader.definitions), linear.pool
     checked.model.locate = _Places(checked.model.pool, source)
     return checked
 

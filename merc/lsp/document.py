@@ -45,7 +45,7 @@ class Document:
         if self.lacks_specification:
             return checked.syntax_errors
         try:
-            return checked.errors or guarded(lambda: find_warnings(checked), self.source)
+            return checked.errors or guarded(lambda: find_warnings(checked), self.source, checked.model.pool)
         except Error as error:
             return list(error.diagnostics)
 

@@ -40,7 +40,7 @@ def state_space_pieces(lts: LTS) -> Iterator[bytes]:
 def state_space_section(lts: LTS) -> Section:
     """With a shortest trace to a deadlock, if there is one."""
     way = lts._deadlocks[1]
-    evidence = guarded(Run(lts, way, is_deadlock=True).json, lts._place) if way else None
+    evidence = guarded(Run(lts, way, is_deadlock=True).json, lts._place, lts._pool) if way else None
     return Section(lts.summary(), Outcome.EXPLORED, lts._place, evidence, graph=lts)
 
 
@@ -156,7 +156,7 @@ def _state_texts(lts: LTS) -> dict[int, str]:
         origins = Origins(lts, search)
         return {state: "\n".join(state_lines(origins.state(state))) for state in range(lts.explored)}
 
-    return guarded(work, lts._place)
+    return guarded(work, lts._place, lts._pool)
 
 
 def _data(sections: Sequence[Section], stories: Sequence[Story | None]) -> Json:

@@ -29,6 +29,7 @@ class Run:
     def __init__(self, lts: LTS, way: Way, *, is_deadlock: bool = False, most: int = MAX_FOLLOWED) -> None:
         """The numbers of `way` are those of `lts`."""
         self.table: LabelTable = lts._label_table
+        self.pool = lts._pool
         self.way = way
         self.is_deadlock = is_deadlock
         self.search: Search | None = lts._search

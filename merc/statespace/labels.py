@@ -168,13 +168,13 @@ class TermLabels(LabelTable):
         return multi_action_text(self.printer, self.multi_action(label))
 
     def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
-        return guarded(lambda: LabelTable.texts(self, labels), self.declarations.source)
+        return guarded(lambda: LabelTable.texts(self, labels), self.declarations.source, self.declarations.data.pool)
 
     def actions(self, label: int) -> tuple[Any, ...]:
         data, _, source = self.declarations
         # The public views of terms live with the interface, which is the only caller.
         view = import_module("merc.api.terms").Terms(data, source, are_values=True)
-        terms = guarded(lambda: sorted(self.multi_action(label).actions, key=self.printer.text), source)
+        terms = guarded(lambda: sorted(self.multi_action(label).actions, key=self.printer.text), source, data.pool)
         return tuple(map(view, terms))
 
     def is_only(self, label: int, name: str) -> bool:
@@ -185,7 +185,9 @@ class TermLabels(LabelTable):
         )
 
     def selected(self, labels: Iterable[int]) -> ListedLabels:
-        multi_actions = guarded(lambda: list(map(self.multi_action, labels)), self.declarations.source)
+        multi_actions = guarded(
+            lambda: list(map(self.multi_action, labels)), self.declarations.source, self.declarations.data.pool
+        )
         return ListedLabels(self.declarations, multi_actions)
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from merc._core.terms.pool import Pool
     from merc.statespace.search import Search
 
 
@@ -75,6 +76,11 @@ class LTS:
         if isinstance(self._label_table, TermLabels):
             return self._label_table.declarations.source
         return Source("", self._name or "<state space>")
+
+    @property
+    def _pool(self) -> Pool | None:
+        """That of its labels, if they are terms."""
+        return self._label_table.declarations.data.pool if isinstance(self._label_table, TermLabels) else None
 
     @property
     def _search(self) -> Search | None:
@@ -164,7 +170,7 @@ class LTS:
         """All of them, and the way to the first."""
         if not has_dead_end(self._transitions, self._explored):
             return Column(), None
-        ways = guarded(lambda: Ways(self), self._place)
+        ways = guarded(lambda: Ways(self), self._place, self._pool)
         return ways.deadlocks, ways.to_deadlock()
 
     @property

@@ -54,7 +54,9 @@ def lts_pieces(lts: LTS) -> Iterator[bytes]:
     if not isinstance(labels, TermLabels):
         notes = ["write .aut; or make the state space from its model, or from an .lts file"]
         raise Error.at("untyped-labels", lts._place, None, notes)
-    return iter([guarded(lambda: _LtsWriter(lts, labels).content(), labels.declarations.source)])
+    return iter(
+        [guarded(lambda: _LtsWriter(lts, labels).content(), labels.declarations.source, labels.declarations.data.pool)]
+    )
 
 
 class _ValueExport(Export):

@@ -1,7 +1,5 @@
 """The stated limits. docs/limits.md says what happens past each."""
 
-from typing import TYPE_CHECKING
-
 MAX_TEXT = 128 << 20  # characters
 MAX_AUT = 4 << 30  # bytes
 MAX_LTS = 2 << 30  # bytes
@@ -19,16 +17,3 @@ MAX_ALPHABET = 4096  # multi-actions; a larger alphabet is unknown
 
 class TooLargeToPrint(Exception):
     """A term is past MAX_PRINTED. Printers do not know the file, so `guarded` words the error."""
-
-
-# `guarded` is in guard.py, which imports this module. This goes when nothing imports it from here.
-if TYPE_CHECKING:
-    from merc.support.guard import guarded as guarded
-else:
-
-    def __getattr__(name: str) -> object:
-        if name != "guarded":
-            raise AttributeError(name)
-        from merc.support.guard import guarded
-
-        return guarded

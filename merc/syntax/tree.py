@@ -7,7 +7,7 @@ from typing import Any
 
 from merc._core.parsing.tree import SyntaxNode
 from merc.diagnostics.source import Source, Span
-from merc.support.limits import guarded
+from merc.support.guard import guarded
 
 
 class Node(SyntaxNode):

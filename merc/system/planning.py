@@ -43,7 +43,7 @@ class Plan(NamedTuple):
 
 class Candidates(NamedTuple):
     term: int
-    count: int  # a guess
+    length: int  # a guess
 
 
 class Bounds(NamedTuple):
@@ -82,7 +82,7 @@ class Planner:
             if choice is None:
                 return None
             variable, candidates = choice
-            untested, combinations = untested + 1, combinations * candidates.count
+            untested, combinations = untested + 1, combinations * candidates.length
             if waiting and untested >= MANY_VARIABLES and combinations > MOST_UNTESTED:
                 return None
             plan.choices.append((variable, candidates.term))
@@ -94,9 +94,9 @@ class Planner:
         for variable in variables:
             about = [conjunct for conjunct in conjuncts if variable in self._pool.free(conjunct)]
             found = _fewest(self._candidates(about, variable, Bounds()), self._all_values(variable, bool(about)))
-            if found and (best is None or found.count < best[1].count):
+            if found and (best is None or found.length < best[1].length):
                 best = variable, found
-                if found.count <= 1:
+                if found.length <= 1:
                     break
         return best
 
@@ -172,13 +172,13 @@ class Planner:
                 bounds = self._narrowed(bounds, conjunct, variable)
             best = self._range(bounds, variable)
         for conjunct in about:
-            if best is None or best.count > 1:
+            if best is None or best.length > 1:
                 best = _fewest(best, self._from_conjunct(conjunct, variable, bounds, depth))
         if FALSE in conjuncts:
             return Candidates(FALSE, 0)
         for conjunct in reversed(list(conjuncts)):
             if best and conjunct != TRUE and self._is_known(conjunct):
-                best = Candidates(pool.call("if", BOOL, conjunct, best.term, FALSE), best.count)
+                best = Candidates(pool.call("if", BOOL, conjunct, best.term, FALSE), best.length)
         return best
 
     def _from_conjunct(self, conjunct: int, variable: int, bounds: Bounds, depth: int) -> Candidates | None:
@@ -216,7 +216,7 @@ class Planner:
             part = self._candidates(case, variable, bounds, depth)
             if part is None:
                 return None
-            joined = Candidates(pool.call("@join", BOOL, part.term, joined.term), part.count + joined.count)
+            joined = Candidates(pool.call("@join", BOOL, part.term, joined.term), part.length + joined.length)
         return joined
 
     def _matching(self, pattern: int, candidates: int, variable: int) -> int | None:
@@ -324,4 +324,4 @@ class Planner:
 
 
 def _fewest(a: Candidates | None, b: Candidates | None) -> Candidates | None:
-    return a if b is None or (a is not None and a.count <= b.count) else b
+    return a if b is None or (a is not None and a.length <= b.length) else b

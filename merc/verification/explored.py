@@ -21,7 +21,7 @@ class ExploredSpace(Space):
     def __init__(self, linear: Linear, settings: Settings) -> None:
         _refuse_time_and_chance(linear)
         self.linear = linear
-        self.source = linear.source
+        self.source, self.pool = linear.source, linear.pool
         self.terminate = linear.terminate
         self.max_rewrites = settings.max_rewrites
         self.global_variables = linear.recipe.model.globals if linear.recipe else linear.globals

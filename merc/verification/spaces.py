@@ -28,7 +28,8 @@ _TIME_STAMP = r" @ [-0-9/ ]+$"
 class Space:
     arena: Arena
     labels: LabelTable
-    source: Source  # what messages about the model point at; its lock guards all work
+    source: Source  # what messages about the model point at
+    pool: Pool | None  # the model's; labels that are text have none
     terminate: str
     linear: Linear | None = None
     search: Search | None = None
@@ -88,7 +89,7 @@ class StoredSpace(Space):
     def __init__(self, lts: LTS) -> None:
         self._lts = lts
         self.labels = table = lts._label_table
-        self.source = lts._place
+        self.source, self.pool = lts._place, lts._pool
         self.terminate = lts._terminate
         if lts._weights:
             raise unsupported(self.source, None, "probabilities")

@@ -1,4 +1,4 @@
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from merc._core.rewriting.enumerator import Enumerator
 
