@@ -37,7 +37,10 @@ def _short_binders(checked: Checked) -> Iterator[Diagnostic]:
     source = checked.model.source
     ends = set()
     for binder in checked.walk.binders:
-        operator = None if binder.end in ends else re.compile(_NEXT_OPERATOR).match(source.text, binder.end)
+        # Most binders end a bracket or an equation, and then a small run is spared compiling the pattern.
+        if binder.end in ends or source.text.startswith((";", ")"), binder.end):
+            continue
+        operator = re.compile(_NEXT_OPERATOR).match(source.text, binder.end)
         # After `forall` and `exists`, a `+` is a choice between actions, which nobody expects them to span.
         if operator and (operator[1] != "+" or binder.text not in ("forall", "exists")):
             ends.add(binder.end)

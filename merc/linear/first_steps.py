@@ -11,7 +11,6 @@ from merc._core.sorts.lattice import ACTION, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
 from merc.linear.calls import Environment
 from merc.linear.composition import Composer
-from merc.linear.conditions import branch_conditions
 from merc.linear.frames import Frames, Push
 from merc.model import forms
 from merc.model.linear import Step
@@ -50,6 +49,8 @@ class FirstSteps(Frames, FrameWalk):
             raise self.context.too_many_summands(choice)
 
     def branch_conditions(self, conditions: list[int], bound: tuple[int, ...]) -> list[tuple[int, ...]]:
+        from merc.linear.conditions import branch_conditions  # a small model starts sooner without it
+
         return branch_conditions(self.context, conditions, bound)
 
     def walk_each_value(self, term: int, environment: Environment, path: Path, out: list[FirstStep]) -> None:

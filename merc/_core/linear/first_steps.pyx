@@ -144,10 +144,10 @@ cdef class FrameWalk(FrameTable):
             elif len(cases) == 1:
                 out.append((step, cases[0][1]))
             else:
-                for conjuncts, pushes in cases:
+                for conjuncts, chosen in cases:
                     split = step.copy()
                     split.conjuncts += conjuncts
-                    out.append((split, pushes))
+                    out.append((split, chosen))
         return 0
 
     cdef int summation(self, Term term, dict environment, Path path, list out) except -1:
