@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_right
 from typing import NamedTuple, Self
 
 
@@ -36,8 +37,6 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both counted from 1."""
-        from bisect import bisect_right  # a run without messages starts sooner
-
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1
 

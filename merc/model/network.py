@@ -1,19 +1,24 @@
 """Sequential components under `||` and the operators. `term` is the place in the source, or NO_TERM."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from merc._core.terms.pool import NO_TERM
 from merc.model.processes import Operator
 
+if TYPE_CHECKING:
+    _Subtree: TypeAlias = "Tree"
+else:
+    _Subtree = object  # NamedTuple would compile a name in quotes, which costs each start a millisecond
+
 
 class Parallel(NamedTuple):
-    parts: list["Tree"]
+    parts: list[_Subtree]
     term: int = NO_TERM
 
 
 class Operated(NamedTuple):
     operator: Operator
-    operand: "Tree"
+    operand: _Subtree
     term: int = NO_TERM
 
 
