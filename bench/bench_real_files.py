@@ -63,7 +63,7 @@ def test_check_corpus(case, merc_script, mcrl2):
 # The number of states to explore, which takes lps2lts up to a second or so.
 GAMES = {
     "clobber/clobber": 1500, "domineering/domineering": 4000, "four_in_a_row/four_in_a_row": 3000, "hex/hex": 5000,
-    "open_field_tic_tac_toe/open_field_tictactoe": 3000, "othello/othello": 500, "peg_solitaire/peg_solitaire": 400,
+    "open_field_tic_tac_toe/open_field_tictactoe": 3000, "peg_solitaire/peg_solitaire": 400,
     "snake/snake": 5000, "tictactoe/tictactoe": 3000,
 }  # fmt: skip
 

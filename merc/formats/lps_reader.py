@@ -7,7 +7,7 @@ needed, and places are found by checking that text.
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from merc._core.sorts.lattice import BOOL, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
@@ -22,6 +22,8 @@ from merc.model.linear import Linear, Start, Step
 from merc.model.processes import Definition, Processes
 from merc.support.guard import guarded
 from merc.support.limits import MAX_TEXT
+
+_Step = TypeVar("_Step", bound=Step)
 
 
 class PrintedSource(Source):
@@ -129,7 +131,7 @@ class _ProcessReader:
         condition = self.terms.term(self.stream.take(), BOOL)
         return Step(variables, () if condition == TRUE else (condition,), (), {})
 
-    def _drawing(self, step: Step, distribution: int) -> Step:
+    def _drawing(self, step: _Step, distribution: int) -> _Step:
         variables, density = self.stream.parts(distribution, "Distribution", 2)
         step.draws = self.terms.variables(variables)
         if step.draws:
