@@ -6,6 +6,7 @@ alphabets of their operands, and where they are inside a recursion, that is repe
 
 from __future__ import annotations
 
+from merc._core import TermId
 from merc._core.sorts.lattice import ACTION
 from merc.alphabets.labels import Labels, Summary
 from merc.model import forms
@@ -35,15 +36,15 @@ class Alphabets:
     def __init__(self, model: Processes, labels: Labels) -> None:
         self.model = model
         self.labels = labels
-        self.operands: dict[int, Summary] = {}  # for each operator term, what its operand can do
+        self.operands: dict[TermId, Summary] = {}  # for each operator term, what its operand can do
         self.performed: set[int] = set()  # the names of all actions that were met, before any operator
         self._bodies = {process: definition.body for process, definition in model.definitions.items()}
-        self._known: dict[int, Summary] = {}
-        self._visited: dict[int, bool] = {}  # in this round; False while it is being computed
-        self._assumed: dict[int, Summary] = {}
+        self._known: dict[TermId, Summary] = {}
+        self._visited: dict[TermId, bool] = {}  # in this round; False while it is being computed
+        self._assumed: dict[TermId, Summary] = {}
         self._rounds = 0
 
-    def of(self, process: int) -> Summary:
+    def of(self, process: TermId) -> Summary:
         """The least fixed point: a process that is met again while being computed has its last round's value."""
         self._rounds = 0
         while True:
@@ -53,7 +54,7 @@ class Alphabets:
             if all(self._known[term] == assumed for term, assumed in self._assumed.items()):
                 return summary
 
-    def _summarise(self, process: int) -> Summary:
+    def _summarise(self, process: TermId) -> Summary:
         if process in self._visited:
             if not self._visited[process]:
                 return self._assumed.setdefault(process, self._known.get(process, _NOTHING))
@@ -65,7 +66,7 @@ class Alphabets:
         self._visited[process], self._known[process] = True, summary
         return summary
 
-    def _search(self, process: int) -> Summary:
+    def _search(self, process: TermId) -> Summary:
         pool, labels = self.model.pool, self.labels
         multi_actions, others = labels.sequential_part(process, self._bodies, _PROCESS_OPERANDS)
         parts = []

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.alphabets.multisets import BLOCKED, HIDDEN
 from merc._core.alphabets.names import ActionNames
 from merc._core.sorts.lattice import ACTION
@@ -26,7 +27,7 @@ class Summary(NamedTuple):
 class Labels(ActionNames):
     """`limit` is the size past which an alphabet is unknown."""
 
-    def __init__(self, pool: Pool, actions: Iterable[int], limit: int = MAX_ALPHABET) -> None:
+    def __init__(self, pool: Pool, actions: Iterable[TermId], limit: int = MAX_ALPHABET) -> None:
         super().__init__(pool)
         self.limit = limit
         self._with_data = {pool.name(action) for action in actions if pool.sort(action) != ACTION}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core import StateId
 from merc.api.simulation import State
 from merc.diagnostics.errors import Error
 from merc.simulation.faults import at_its_expression
@@ -21,7 +22,7 @@ def explained(error: Error, search: Search) -> Error:
     return guarded(lambda: _explained(error, search, state), search.linear.source, search.linear.pool)
 
 
-def _explained(error: Error, search: Search, state: int) -> Error:
+def _explained(error: Error, search: Search, state: StateId) -> Error:
     lts = search.so_far()
     if (way := Ways(lts).to_state(state)) is None:
         return error

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from math import gcd
 from typing import TYPE_CHECKING, Any
 
+from merc._core import LabelId
 from merc.api.exploration import Exploration, Limits
 from merc.diagnostics.errors import Diagnostic, listed
 from merc.reduction import quotients
@@ -82,7 +83,7 @@ class Comparison:
     def _take(self, reason: Reason, subjects: Subjects) -> None:
         from merc.reduction.formulas import FormulaText, negation  # reducing starts sooner without them
 
-        def labels(numbers: list[int]) -> tuple[Label, ...]:
+        def labels(numbers: list[LabelId]) -> tuple[Label, ...]:
             distinct = list(dict.fromkeys(numbers))
             label_of = dict(zip(distinct, subjects.table(distinct).labels(range(len(distinct)))))
             return tuple(map(label_of.__getitem__, numbers))

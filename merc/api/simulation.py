@@ -10,6 +10,7 @@ from operator import index
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from merc._core import StateId, TermId
 from merc._core.terms.pool import NO_TERM
 from merc.api.subjects import explorable
 from merc.api.terms import Action, Term, Terms
@@ -88,10 +89,10 @@ class _View:
     def _values(self, values: Mapping[str, records.Value]) -> Mapping[str, Term]:
         return MappingProxyType({name: self._terms(value.term) for name, value in values.items()})
 
-    def _actions(self, actions: Iterable[int]) -> tuple[Action, ...]:
+    def _actions(self, actions: Iterable[TermId]) -> tuple[Action, ...]:
         return tuple(Action(self._terms, action) for action in actions)
 
-    def _time(self, time: int) -> Term | None:
+    def _time(self, time: TermId) -> Term | None:
         return None if time == NO_TERM else self._terms(time)
 
 
@@ -272,8 +273,10 @@ class ExploredStates:
 
     def state(self, number: int) -> State:
         """Variables that the state space leaves out have the values that they get on a shortest path."""
-        return State(guarded(lambda: self._origins.state(index(number)), self._source, self._pool))
+        return State(guarded(lambda: self._origins.state(StateId(index(number))), self._source, self._pool))
 
     def trace_to(self, number: int) -> tuple[Transition, ...]:
         """The transitions of a shortest path."""
-        return tuple(map(Transition, guarded(lambda: self._origins.trace_to(index(number)), self._source, self._pool)))
+        return tuple(
+            map(Transition, guarded(lambda: self._origins.trace_to(StateId(index(number))), self._source, self._pool))
+        )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
+from merc._core import TermId
 from merc.check.checker import Checked, CheckedProcesses, check_specification
 from merc.diagnostics.errors import Diagnostic, TypeCheckError
 from merc.diagnostics.source import Source
@@ -145,10 +146,10 @@ class Specification(CheckedText):
             Terms(self._checked.model.data, self._source, are_values=True),
         )
 
-        def bound(name: str) -> int | str | None:
+        def bound(name: str) -> TermId | str | None:
             return terms.adopt(bindings[name]) if bindings and name in bindings else None
 
-        def work() -> int:
+        def work() -> TermId:
             term = check_expression(source, self._checked, bound if bindings else None)
             return self._machine(max_rewrites).value(term, lambda: (source, (0, len(expression))))
 

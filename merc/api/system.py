@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import PROCESS
 from merc._core.terms.pool import BINDER, CONSTRUCTOR, FORM, NO_TERM
 from merc.api.terms import Symbol, Term, Terms
@@ -25,7 +26,7 @@ class Equation(NamedTuple):
     right: Term
 
 
-def _terms_in_processes(model: Model) -> Iterator[int]:
+def _terms_in_processes(model: Model) -> Iterator[TermId]:
     """Their parts, without the numbers that stand for operators, which are no data."""
     pending = [term for parameters, body in model.definitions.values() for term in (*parameters, body)]
     pending += [] if model.initial == NO_TERM else [model.initial]

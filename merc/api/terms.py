@@ -9,6 +9,7 @@ from contextlib import suppress
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
 
+from merc._core import TermId
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import APPLICATION, BINDER, EXISTS, FORALL, LAMBDA, NUMBER, SYMBOL, VARIABLE
 from merc.diagnostics.source import Source
@@ -33,14 +34,14 @@ class Terms:
         self.pool = data.pool
         self.source = source
 
-    def __call__(self, term: int) -> Term:
+    def __call__(self, term: TermId) -> Term:
         return (Action if self.pool.sort(term) == ACTION else _CLASSES[self.pool.kind(term)])(self, term)
 
-    def adopt(self, value: object) -> int | str:
+    def adopt(self, value: object) -> TermId | str:
         """The term behind a view of this specification; for any other value, its text."""
         return value._term if isinstance(value, Term) and value._terms.pool is self.pool else spelling(value)
 
-    def variables(self, terms: Iterable[int]) -> tuple[Variable, ...]:
+    def variables(self, terms: Iterable[TermId]) -> tuple[Variable, ...]:
         return tuple(Variable(self, term) for term in terms)
 
 
@@ -53,7 +54,7 @@ class Term(Spelled):
 
     __slots__ = ("_term", "_terms")
 
-    def __init__(self, terms: Terms, term: int) -> None:
+    def __init__(self, terms: Terms, term: TermId) -> None:
         self._terms = terms
         self._term = term
 
@@ -71,7 +72,7 @@ class Term(Spelled):
         """
         return self._converted(python_value)
 
-    def _converted(self, convert: Callable[[Data, int], Any]) -> Any:
+    def _converted(self, convert: Callable[[Data, TermId], Any]) -> Any:
         """None if this term is no value."""
         terms = self._terms
         if not terms.pool.is_closed(self._term):

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
+from merc._core import TermId
 from merc._core.linear.calls import ProcessEquations
 from merc.linear.context import Context
 from merc.model import forms
 from merc.support.graphs import reachable
 
-Environment = dict[int, int]  # a variable that is left out stands for itself
+Environment = dict[TermId, TermId]  # a variable that is left out stands for itself
 
 _TAGS = {name: tag for name, tag in vars(forms).items() if isinstance(tag, int)}
 
@@ -34,7 +35,7 @@ class Calls(ProcessEquations):
         super().__init__(pool, _TAGS, parameters, bodies, {own: g for g, own in renamed.items()})
 
     @cached_property
-    def callers(self) -> dict[int, list[int]]:
+    def callers(self) -> dict[TermId, list[TermId]]:
         callers = defaultdict(list)
         for symbol, body in self.bodies.items():
             for leaf in self.pool.leaves([body]):
@@ -42,13 +43,13 @@ class Calls(ProcessEquations):
                     callers[leaf].append(symbol)
         return callers
 
-    def leading_to(self, tag: int) -> set[int]:
+    def leading_to(self, tag: int) -> set[TermId]:
         """The processes in which, or in a process that they call, an operator occurs."""
         if not self.pool.forms(self.bodies.values(), tag):
             return set()
         return set(reachable([s for s, body in self.bodies.items() if self.pool.forms([body], tag)], self.callers))
 
-    def reaches(self, term: int, tag: int, processes: set[int]) -> bool:
+    def reaches(self, term: TermId, tag: int, processes: set[TermId]) -> bool:
         return bool(self.pool.forms([term], tag)) or (
             bool(processes) and not processes.isdisjoint(self.pool.leaves([term]))
         )

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from merc._core import SortId, TermId
 from merc._core.linear.liveness import Edge
 from merc._core.linear.steps import Start, Step, distinct
 from merc._core.sorts.lattice import POS
@@ -28,13 +29,13 @@ class Component(NamedTuple):
     steps: list[Step]
     deadlocks: list[Step]  # one for each way in which time can pass, actions included
     ends: list[Step]  # from successful termination to a deadlock
-    points: list[int]  # the condition for being at each control point
+    points: list[TermId]  # the condition for being at each control point
 
 
 class Components:
     """Builds each graph once."""
 
-    def __init__(self, frames: FirstSteps, global_names: dict[int, int]) -> None:
+    def __init__(self, frames: FirstSteps, global_names: dict[TermId, TermId]) -> None:
         self.frames = frames
         self.global_names = global_names
         self._unfolding = Unfolding(frames)
@@ -65,7 +66,9 @@ class Components:
 class _Copy:
     """One component that has the graph."""
 
-    def __init__(self, context: Context, graph: Graph, start: Start, suffix: str, global_names: dict[int, int]) -> None:
+    def __init__(
+        self, context: Context, graph: Graph, start: Start, suffix: str, global_names: dict[TermId, TermId]
+    ) -> None:
         pool = context.pool
         self.context = context
         self.graph = graph
@@ -87,7 +90,7 @@ class _Copy:
         self.bit = context.new_bit()
         self.recorder = context.witnesses.new_component() if context.witnesses else None
 
-    def _variable(self, wanted: str, sort: int) -> int:
+    def _variable(self, wanted: str, sort: SortId) -> TermId:
         return self.context.pool.variable(self.context.fresh(wanted + self.suffix), sort)
 
     def component(self, name: str) -> Component:
@@ -123,7 +126,7 @@ class _Copy:
                 found.append(Edge(edge.source, edge.target, simplified))
         return found
 
-    def _add_control(self, start: Start, points: Collection[int], parts: list[list[Edge]]) -> list[int]:
+    def _add_control(self, start: Start, points: Collection[int], parts: list[list[Edge]]) -> list[TermId]:
         """Make the steps test and set the control point. Gives the test for each point."""
         control = self._variable("s", POS)
         values = {point: self.context.pool.number(point + 1, POS) for point in points}

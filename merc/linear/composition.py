@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from merc._core import TermId
 from merc._core.alphabets.multisets import BLOCKED, HIDDEN
 from merc._core.linear.clustering import cluster
 from merc._core.linear.communication import TooManyLinks, communicate
@@ -43,7 +44,7 @@ class Composer:
         operand = self.steps(tree.operand, leaves, demand.under(tree.operator, self.labels))
         return self.apply(tree.operator, operand, tree.term, demand)
 
-    def apply(self, operator: Operator, steps: list[Step], term: int, demand: Demand | None = None) -> list[Step]:
+    def apply(self, operator: Operator, steps: list[Step], term: TermId, demand: Demand | None = None) -> list[Step]:
         demand = Demand() if demand is None else demand
         if operator.kind not in ("comm", "allow"):
             return self._relabel(self.labels.images(operator), steps)
@@ -142,7 +143,7 @@ class Composer:
             step.mask |= bit
         return visible + silent
 
-    def unions(self, steps: list[Step], term: int) -> list[Step]:
+    def unions(self, steps: list[Step], term: TermId) -> list[Step]:
         """Write out every union as one step."""
         limit = self.context.options.max_summands
         count = _count_unions(_buckets(steps), self._budget(steps))
@@ -153,7 +154,7 @@ class Composer:
             raise self.context.too_many_summands(term)
         return steps if count == len(steps) else [*steps, *self._extensions(None, _buckets(steps))]
 
-    def for_exploring(self, steps: list[Step], term: int) -> list[Step]:
+    def for_exploring(self, steps: list[Step], term: TermId) -> list[Step]:
         """Write out only the unions of steps with unfired actions, which depend on more than masks."""
         constrained = [step.copy() for step in self.unions([step for step in steps if step.unfired], term)]
         bit = self.context.new_bit()

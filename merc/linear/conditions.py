@@ -8,6 +8,7 @@ Branch i needs `!c1 && ... && !c(i-1) && ci`, so written out, n branches have nÂ
 
 from collections.abc import Collection, Sequence
 
+from merc._core import TermId
 from merc._core.sorts.lattice import POS
 from merc._core.terms.pool import FALSE, NO_TERM
 from merc.linear.context import Context
@@ -15,7 +16,9 @@ from merc.linear.context import Context
 MAX_NEGATED = 64  # conditions of a chain that are written out, negated, in each later branch
 
 
-def branch_conditions(context: Context, conditions: Sequence[int], bound: Collection[int]) -> list[tuple[int, ...]]:
+def branch_conditions(
+    context: Context, conditions: Sequence[TermId], bound: Collection[TermId]
+) -> list[tuple[TermId, ...]]:
     """The conjuncts for each branch, and then those for none of them. `bound` has the sum variables."""
     negations = tuple([context.simplifier.negate(condition) for condition in conditions])
     if _is_switch(context, conditions):
@@ -26,12 +29,12 @@ def branch_conditions(context: Context, conditions: Sequence[int], bound: Collec
     return [*[(*negations[:position], condition) for position, condition in enumerate(conditions)], negations]
 
 
-def _is_switch(context: Context, conditions: Sequence[int]) -> bool:
+def _is_switch(context: Context, conditions: Sequence[TermId]) -> bool:
     variables, values = zip(*map(context.simplifier.guard, conditions))
     return variables[0] != NO_TERM and len(set(variables)) == 1 and len(set(values)) == len(values)
 
 
-def _by_branch_number(context: Context, conditions: Sequence[int]) -> list[tuple[int, ...]]:
+def _by_branch_number(context: Context, conditions: Sequence[TermId]) -> list[tuple[TermId, ...]]:
     pool = context.pool
     numbers = [pool.number(position + 1, POS) for position in range(len(conditions))]
     body = pool.number(len(conditions) + 1, POS)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from merc._core import SortId, TermId
 from merc._core.linear.algebra import StepAlgebra
 from merc._core.rewriting.simplifier import Simplifier
 from merc._core.terms.pool import TRUE
@@ -45,7 +46,7 @@ class Context(StepAlgebra):
         self.taken = names.taken
         self.fresh = names.fresh  # a name that nothing in the LPS has yet
         self.keeps_routes = False  # they take a few per cent of the time
-        self._defaults: dict[int, int] = {}
+        self._defaults: dict[SortId, TermId] = {}
         self._bits = 0
 
     def new_bit(self) -> int:
@@ -53,14 +54,14 @@ class Context(StepAlgebra):
         self._bits += 1
         return 1 << (self._bits - 1)
 
-    def default(self, sort: int) -> int:
+    def default(self, sort: SortId) -> TermId:
         """Some closed term of the sort."""
         if sort not in self._defaults:
             value = self._defaults[sort] = self.data.default(sort, self.taken)
             self.taken.update(map(self.pool.name, self.pool.leaves([value])))
         return self._defaults[sort]
 
-    def define(self, wanted: str, parameters: Sequence[int], body: int) -> int:
+    def define(self, wanted: str, parameters: Sequence[TermId], body: TermId) -> TermId:
         """Add the function `wanted(parameters) = body` to the LPS. The simplifier does not unfold it."""
         pool, data = self.pool, self.data
         sort = pool.sorts.function([pool.sort(parameter) for parameter in parameters], pool.sort(body))
@@ -69,10 +70,10 @@ class Context(StepAlgebra):
         data.equations.append(Equation(TRUE, pool.apply(function, parameters), body))
         return function
 
-    def refusal(self, code: str, term: int, notes: Iterable[str] = (), **details: object) -> LinearisationError:
+    def refusal(self, code: str, term: TermId, notes: Iterable[str] = (), **details: object) -> LinearisationError:
         return LinearisationError.at(code, self.model.source, self.model.locate(term), notes, **details)
 
-    def too_many_summands(self, term: int) -> LimitError:
+    def too_many_summands(self, term: TermId) -> LimitError:
         notes = ["restrict its multi-actions with `allow`, or use `--compositional`; `--max-summands` sets the limit"]
         limit = self.options.max_summands
         return LimitError.at("summand-limit", self.model.source, self.model.locate(term), notes, limit=limit)

@@ -8,6 +8,7 @@ the new frames' variables become updates. With `P = Q . Q; Q = a . b`, the point
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from merc._core import TermId
 from merc._core.linear.liveness import Edge, Liveness
 from merc._core.linear.steps import Deadlock, Step
 from merc._core.terms.pool import NO_TERM
@@ -28,9 +29,9 @@ class Graph(NamedTuple):
     edges: list[Edge]
     deadlocks: list[Edge]
     ends: list[Edge]
-    parameters: dict[int, None]
-    needed_first: list[int]  # the parameters that are live at point 0
-    bound: list[int]  # the variables of sums and distributions
+    parameters: dict[TermId, None]
+    needed_first: list[TermId]  # the parameters that are live at point 0
+    bound: list[TermId]  # the variables of sums and distributions
 
 
 def reachable_frames(frames: FirstSteps, start: Sequence[Push]) -> tuple[list[Frame], bool]:
@@ -59,9 +60,9 @@ class Unfolding:
     def __init__(self, frames: FirstSteps) -> None:
         self.frames = frames
         self.pool = frames.pool
-        self._slots: dict[Point, dict[int, int]] = {}
+        self._slots: dict[Point, dict[TermId, TermId]] = {}
 
-    def slots(self, point: Point) -> dict[int, int]:
+    def slots(self, point: Point) -> dict[TermId, TermId]:
         """The parameters for those variables of the top frame that are not their own."""
         if len(point) < 2:
             return {}
@@ -95,7 +96,9 @@ class Unfolding:
                 point = self._replace_top(point, onward, values, step.updates)
         return step, point
 
-    def _replace_top(self, point: Point, pushes: Sequence[Push], top: dict[int, int], updates: dict[int, int]) -> Point:
+    def _replace_top(
+        self, point: Point, pushes: Sequence[Push], top: dict[TermId, TermId], updates: dict[TermId, TermId]
+    ) -> Point:
         """`top` has the values of the top frame's variables, where they are not the variables themselves."""
         point = point[:-1] if not pushes or pushes[-1][0].can_terminate else ()
         for frame, values in reversed(pushes):
@@ -135,5 +138,5 @@ class Unfolding:
         return Graph(len(points), edges, deadlocks, ends, parameters, liveness.live_at(0), bound)
 
 
-def bound_variables(edges: list[Edge]) -> list[int]:
+def bound_variables(edges: list[Edge]) -> list[TermId]:
     return list({variable: None for edge in edges for variable in edge.step.variables + edge.step.draws})

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import reduce
 from math import factorial, prod
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BOOL, NAT, POS
 from merc.linear.context import Context
 from merc.linear.demand import Demand
@@ -42,7 +43,7 @@ def by_counting(context: Context, rule: RuleText, steps: list[Step], demand: Dem
     return found
 
 
-def _has_many_matchings(context: Context, left: tuple[str, ...], actions: list[int]) -> bool:
+def _has_many_matchings(context: Context, left: tuple[str, ...], actions: list[TermId]) -> bool:
     pool = context.pool
     if all(pool.is_value(argument) for action in actions for argument in pool.arguments(action)):
         return False
@@ -51,7 +52,7 @@ def _has_many_matchings(context: Context, left: tuple[str, ...], actions: list[i
     return prod([factorial(size) // factorial(size - sizes[0]) for size in sizes[1:]]) > MAX_MATCHINGS
 
 
-def _has_endless_sum(context: Context, step: Step, actions: list[int]) -> bool:
+def _has_endless_sum(context: Context, step: Step, actions: list[TermId]) -> bool:
     pool = context.pool
     summed = pool.free_in(actions).keys() & step.variables
     return not all(context.machine.theory.values(pool.sort(variable)) for variable in summed)
@@ -60,14 +61,14 @@ def _has_endless_sum(context: Context, step: Step, actions: list[int]) -> bool:
 class _Counts:
     """For the actions in a step that are in the rule and have one sort."""
 
-    def __init__(self, context: Context, rule: RuleText, step: Step, sort: int) -> None:
+    def __init__(self, context: Context, rule: RuleText, step: Step, sort: SortId) -> None:
         self.context = context
         self.pool = pool = context.pool
         self.step = step
         self.needed = Counter(rule[0])  # how many of each name one firing takes
         self.result = rule[1]
-        self.actions: dict[str, list[int]] = {name: [] for name in self.needed}
-        self.others: list[int] = []
+        self.actions: dict[str, list[TermId]] = {name: [] for name in self.needed}
+        self.others: list[TermId] = []
         for action in step.actions:
             is_in_rule = pool.name(action) in self.needed and pool.sort(pool.head(action)) == sort
             (self.actions[pool.name(action)] if is_in_rule else self.others).append(action)
@@ -88,10 +89,10 @@ class _Counts:
             if simplified := self.context.simplified(step):
                 yield simplified
 
-    def _are_left(self, name: str) -> list[int]:
+    def _are_left(self, name: str) -> list[TermId]:
         return [self.context.simplifier.negate(taken) for taken in self._are_among_first(name, self.needed[name])]
 
-    def _are_among_first(self, name: str, per_firing: int) -> list[int]:
+    def _are_among_first(self, name: str, per_firing: int) -> list[TermId]:
         """For each action of that name: whether it is taken, if each firing takes so many of those with equal data."""
         conditions = []
         for position, action in enumerate(self.actions[name]):
@@ -105,7 +106,7 @@ class _Counts:
             conditions.append(conjunction(self.pool, enough))
         return conditions
 
-    def _selected(self, name: str, actions: list[int], conditions: list[int], count: int) -> list[int]:
+    def _selected(self, name: str, actions: list[TermId], conditions: list[TermId], count: int) -> list[TermId]:
         """Actions called `name`, with the data of the `count` actions whose conditions hold."""
         context, selected = self.context, []
         for rank in range(count):
@@ -119,18 +120,18 @@ class _Counts:
             selected.append(context.action(name, data))
         return selected
 
-    def _count_equal(self, action: int, others: list[int]) -> int:
+    def _count_equal(self, action: TermId, others: list[TermId]) -> TermId:
         pool, equal = self.pool, self.context.equal
         data = pool.arguments(action)
         return self._count([conjunction(pool, list(map(equal, data, pool.arguments(other)))) for other in others])
 
-    def _count(self, conditions: list[int]) -> int:
+    def _count(self, conditions: list[TermId]) -> TermId:
         """How many hold."""
         ones = [self.context.choose(condition, self._number(1), self._number(0)) for condition in conditions]
         return reduce(lambda total, one: self.pool.call("+", NAT, total, one), ones) if ones else self._number(0)
 
-    def _divided(self, term: int, divisor: int) -> int:
+    def _divided(self, term: TermId, divisor: int) -> TermId:
         return term if divisor == 1 else self.pool.call("div", NAT, term, self.pool.number(divisor, POS))
 
-    def _number(self, value: int) -> int:
+    def _number(self, value: int) -> TermId:
         return self.pool.number(value, NAT)

@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from itertools import product
 
+from merc._core import TermId
 from merc._core.linear.first_steps import FrameWalk, Path
 from merc._core.sorts.lattice import ACTION, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
@@ -20,7 +21,7 @@ FirstStep = tuple[Step, tuple[Push, ...]]
 
 
 class FirstSteps(Frames, FrameWalk):
-    def walk_other(self, term: int, environment: Environment, path: Path, out: list[FirstStep]) -> None:
+    def walk_other(self, term: TermId, environment: Environment, path: Path, out: list[FirstStep]) -> None:
         pool = self.pool
         _, tag, operands = pool.parts(term)
         if tag == forms.SYNCHRONISATION:
@@ -44,16 +45,16 @@ class FirstSteps(Frames, FrameWalk):
         else:
             raise self.context.refusal("unsupported-operator", term, ["use a condition on the time"], operator="<<")
 
-    def check_count(self, count: int, choice: int) -> None:
+    def check_count(self, count: int, choice: TermId) -> None:
         if count > self.context.options.max_summands:
             raise self.context.too_many_summands(choice)
 
-    def branch_conditions(self, conditions: list[int], bound: tuple[int, ...]) -> list[tuple[int, ...]]:
+    def branch_conditions(self, conditions: list[TermId], bound: tuple[TermId, ...]) -> list[tuple[TermId, ...]]:
         from merc.linear.conditions import branch_conditions  # a small model starts sooner without it
 
         return branch_conditions(self.context, conditions, bound)
 
-    def walk_each_value(self, term: int, environment: Environment, path: Path, out: list[FirstStep]) -> None:
+    def walk_each_value(self, term: TermId, environment: Environment, path: Path, out: list[FirstStep]) -> None:
         """A `sum` as a choice, for when a `dist` follows it."""
         *variables, body = self.pool.arguments(term)
         choices = [self.context.machine.theory.values(self.pool.sort(variable)) for variable in variables]
@@ -65,9 +66,9 @@ class FirstSteps(Frames, FrameWalk):
 
     def _draw(
         self,
-        term: int,
-        variables: Sequence[int],
-        weighted: int,
+        term: TermId,
+        variables: Sequence[TermId],
+        weighted: TermId,
         environment: Environment,
         path: Path,
         out: list[FirstStep],
@@ -91,14 +92,14 @@ class FirstSteps(Frames, FrameWalk):
         self.walk(body, environment, path, out)
 
     def _synchronise(
-        self, term: int, operands: Sequence[int], environment: Environment, path: Path, out: list[FirstStep]
+        self, term: TermId, operands: Sequence[TermId], environment: Environment, path: Path, out: list[FirstStep]
     ) -> None:
         pool = self.pool
         if all(pool.sort(operand) == ACTION for operand in operands):
             self.act(pool.substitute_all(operands, environment), term, path, out)
             return
         deadlock_count = len(self.current.deadlocks)
-        partial: list[tuple[Path, tuple[int, ...], tuple[Push, ...]]] = [(path, (), ())]
+        partial: list[tuple[Path, tuple[TermId, ...], tuple[Push, ...]]] = [(path, (), ())]
         for operand in operands:
             earlier, partial = partial, []
             for so_far, actions, pushes in earlier:
@@ -116,7 +117,7 @@ class FirstSteps(Frames, FrameWalk):
             self.act(actions, term, so_far, out)
             out[-1] = out[-1][0], pushes
 
-    def _operate(self, term: int, environment: Environment, path: Path, out: list[FirstStep]) -> None:
+    def _operate(self, term: TermId, environment: Environment, path: Path, out: list[FirstStep]) -> None:
         pool = self.pool
         number, operand = pool.arguments(term)
         found: list[FirstStep] = []

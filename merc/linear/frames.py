@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from merc._core import TermId
 from merc._core.linear.frames import Frame, FrameTable
 from merc._core.sorts.lattice import PROCESS
 from merc.diagnostics.errors import LinearisationError
@@ -24,7 +25,7 @@ class Frames(FrameTable):
 
     def __init__(self, context: Context, calls: Calls, timed: bool) -> None:
         super().__init__(context, calls, timed)
-        self._operator_places: dict[int, int] = {}
+        self._operator_places: dict[TermId, TermId] = {}
 
     def entered(self, frame: Frame) -> tuple[Push, ...]:
         """The frames that replace one that comes on top and starts with a call; none for any other."""
@@ -35,7 +36,7 @@ class Frames(FrameTable):
         """The frames that replace `dist x[f] . P(x)` once it has drawn; none if it is more than that."""
         pool = self.pool
         term = frame.term
-        variables: list[int] = []
+        variables: list[TermId] = []
         while pool.tag(term) == forms.DIST:
             variables += pool.arguments(term)[:-1]
             term = pool.argument(pool.argument(term, -1), 1)
@@ -43,13 +44,13 @@ class Frames(FrameTable):
             return ()
         return self.pushes(term, dict(zip(variables, frame.draws)))
 
-    def unguarded_recursion(self, call: int, entered: list[int]) -> LinearisationError:
+    def unguarded_recursion(self, call: TermId, entered: list[TermId]) -> LinearisationError:
         model = self.calls.model
         process = model.callee(call)
         cycle = " -> ".join(map(model.process_name, [*entered[entered.index(process) :], process]))
         return self.context.refusal("unguarded-recursion", call, name=model.process_name(process), cycle=cycle)
 
-    def wrapped(self, pushes: tuple[Push, ...], operator: int) -> tuple[Push, ...]:
+    def wrapped(self, pushes: tuple[Push, ...], operator: TermId) -> tuple[Push, ...]:
         """The pushes, with an operator around each frame."""
         pool = self.pool
         number = pool.arguments(operator)[0]
@@ -70,7 +71,7 @@ class Frames(FrameTable):
             wrapped.append((frame, environment))
         return tuple(wrapped)
 
-    def _is_repeated(self, number: int, around: list[int]) -> bool:
+    def _is_repeated(self, number: TermId, around: list[TermId]) -> bool:
         """Whether an operator has nothing left to do after the ones in `around`, the outermost first."""
         if number not in around:
             return False

@@ -6,6 +6,7 @@ every state. Unfolded once, only the tests of the squares are left: `at(1, 1, bo
 
 from collections.abc import Iterator
 
+from merc._core import TermId
 from merc._core.terms.pool import EXISTS, FORALL, NUMBER
 from merc.linear.context import Context
 from merc.model.linear import Step
@@ -30,14 +31,14 @@ class _Loops:
         self.pool = context.pool
         self.simplifier = context.simplifier
         self.equations_of = context.machine.theory.user_equations
-        self._starts_loop: dict[int, bool] = {}
+        self._starts_loop: dict[TermId, bool] = {}
 
-    def unrolled(self, term: int) -> int:
+    def unrolled(self, term: TermId) -> TermId:
         if self.pool.size(term) <= MAX_CALLER and self._has_loop(term):
             return self.simplifier.unfolded(term, MAX_UNROLLED)
         return term
 
-    def _has_loop(self, term: int) -> bool:
+    def _has_loop(self, term: TermId) -> bool:
         """A guess: it has a quantifier or calls a recursive function on a number, or a function that it calls does."""
         pool = self.pool
         for part in pool.subterms([term]):
@@ -55,7 +56,7 @@ class _Loops:
                 return True
         return False
 
-    def _bodies(self, function: int) -> Iterator[int]:
+    def _bodies(self, function: TermId) -> Iterator[TermId]:
         equations = self.equations_of(function)
         if len(equations) <= MAX_EQUATIONS:
             yield from (equation.right for equation in equations)

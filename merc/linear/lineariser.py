@@ -14,6 +14,7 @@ from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
+from merc._core import TermId
 from merc._core.linear.clustering import cluster
 from merc._core.terms.pool import MAX_SIZE, NO_TERM
 from merc.diagnostics.source import Span
@@ -175,7 +176,7 @@ class Lineariser:
             step.actions = (self.context.action(self.terminate, ()),)
         return steps
 
-    def _place(self) -> int:
+    def _place(self) -> TermId:
         tree: Tree = self._tree
         while isinstance(tree, Operated):
             tree = tree.operand

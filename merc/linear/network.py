@@ -6,6 +6,7 @@ Calls are unfolded from `init` for as long as they lead to a `||`. What is left 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import PROCESS
 from merc._core.terms.pool import FALSE, TRUE
 from merc.alphabets.labels import Labels, Summary
@@ -20,7 +21,7 @@ MAX_UNFOLDINGS = MAX_COMPONENTS // 4  # nested calls, after which a family is ta
 
 
 class Leaf(NamedTuple):
-    term: int
+    term: TermId
     environment: Environment
     name: str
 
@@ -34,23 +35,23 @@ class Structure:
         self.pool = context.pool
         self.leaves: list[Leaf] = []
         self._networks = calls.leading_to(forms.PARALLEL)
-        self._is_network: dict[int, bool] = {}
+        self._is_network: dict[TermId, bool] = {}
         self._entered: set[tuple[object, ...]] = set()
         self.tree = self._tree(calls.initial, {}, "P")
 
-    def _tree(self, term: int, environment: Environment, name: str) -> Tree:
+    def _tree(self, term: TermId, environment: Environment, name: str) -> Tree:
         parts: list[Tree] = []
         self._add(term, environment, name, parts)
         return parts[0] if len(parts) == 1 else Parallel(parts, self._first_parallel(term))
 
-    def _first_parallel(self, term: int) -> int:
+    def _first_parallel(self, term: TermId) -> TermId:
         seen = set()
         while self.calls.is_call(term) and term not in seen:
             seen.add(term)
             term = self.calls.bodies[self.calls.model.callee(term)]
         return term
 
-    def _add(self, term: int, environment: Environment, name: str, parts: list[Tree]) -> None:
+    def _add(self, term: TermId, environment: Environment, name: str, parts: list[Tree]) -> None:
         model = self.context.model
         tag, operands = self.pool.tag(term), self.pool.arguments(term)
         if self.calls.is_call(term):
@@ -75,7 +76,7 @@ class Structure:
         parts.append(len(self.leaves))
         self.leaves.append(Leaf(term, environment, name))
 
-    def _unfold(self, call: int, environment: Environment, name: str, parts: list[Tree]) -> None:
+    def _unfold(self, call: TermId, environment: Environment, name: str, parts: list[Tree]) -> None:
         symbol, environment = self.calls.enter(call, environment)
         environment = dict(zip(environment, self.context.simplifier.simplify_all(environment.values())))
         key = (symbol, *environment.items())
@@ -88,12 +89,12 @@ class Structure:
         self._add(self.calls.bodies[symbol], environment, name, parts)
         self._entered.remove(key)
 
-    def _leads_to_parallel(self, term: int) -> bool:
+    def _leads_to_parallel(self, term: TermId) -> bool:
         if term not in self._is_network:
             self._is_network[term] = self.calls.reaches(term, forms.PARALLEL, self._networks)
         return self._is_network[term]
 
-    def _branches(self, term: int, environment: Environment) -> Iterator[int]:
+    def _branches(self, term: TermId, environment: Environment) -> Iterator[TermId]:
         """The alternatives that closed conditions leave."""
         tag, operands = self.pool.tag(term), self.pool.arguments(term)
         truth = None

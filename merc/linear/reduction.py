@@ -7,6 +7,7 @@ Composition brings these about, as when `allow` leaves out the only step that se
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 
+from merc._core import TermId
 from merc._core.linear.dataflow import constant_parameters, enabled_steps, flowing_into, mentions, observed_variables
 from merc._core.linear.steps import Start, Step, distinct
 from merc.linear.context import Context
@@ -16,8 +17,8 @@ _Step = TypeVar("_Step", bound=Step)
 
 
 def constants_among(
-    context: Context, parameters: Collection[int], first: dict[int, int], steps: Iterable[Step]
-) -> dict[int, int]:
+    context: Context, parameters: Collection[TermId], first: dict[TermId, TermId], steps: Iterable[Step]
+) -> dict[TermId, TermId]:
     """The parameters that only ever get one value. One that is not in `first` starts without any."""
     if not parameters or not context.options.eliminate_constants:
         return {}
@@ -45,13 +46,15 @@ def reduce(context: Context, start: Start, *groups: list[Step]) -> tuple[Start, 
     return start, parts
 
 
-def _without(step: _Step, parameters: Collection[int]) -> _Step:
+def _without(step: _Step, parameters: Collection[TermId]) -> _Step:
     step = step.copy()
     step.updates = {parameter: value for parameter, value in step.updates.items() if parameter not in parameters}
     return step
 
 
-def _specialised(context: Context, steps: list[Step], dropped: set[int], constants: dict[int, int]) -> list[Step]:
+def _specialised(
+    context: Context, steps: list[Step], dropped: set[TermId], constants: dict[TermId, TermId]
+) -> list[Step]:
     found = []
     for step in steps:
         if not mentions(context.pool, step, dropped):

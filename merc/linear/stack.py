@@ -7,6 +7,7 @@ with a constructor for each frame, whose fields are the frame's variables and th
 from collections.abc import Sequence
 from typing import TypeVar
 
+from merc._core import SortId, TermId
 from merc._core.linear.liveness import Edge
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import NO_TERM
@@ -30,7 +31,7 @@ class StackEncoding:
         self.sort = sort = data.sort_names[name] = sorts.named(name)
         self.parameter = pool.variable("stack", sort)
 
-        def function(wanted: str, domain: Sequence[int], result: int, flags: int = 0) -> int:
+        def function(wanted: str, domain: Sequence[SortId], result: SortId, flags: int = 0) -> TermId:
             return data.declare(context.fresh(wanted), sorts.function(domain, result), flags)
 
         self.empty = Variant(function("empty", [], sort, FREE_CONSTRUCTOR), (), function("isEmpty", [sort], BOOL))
@@ -76,17 +77,17 @@ class StackEncoding:
         ends = [Edge(0, 0, end)] if can_terminate else []
         return Graph(1, edges, waits, ends, {stack: None}, [stack], bound_variables(edges + waits))
 
-    def _is(self, variant: Variant, stack: int) -> int:
+    def _is(self, variant: Variant, stack: TermId) -> TermId:
         return self.pool.apply(variant.recogniser, [stack])
 
-    def _fields(self, frame: Frame, stack: int) -> dict[int, int]:
+    def _fields(self, frame: Frame, stack: TermId) -> dict[TermId, TermId]:
         variables = (*frame.variables, *frame.draws)
         return {
             v: self.pool.apply(projection, [stack])
             for v, projection in zip(variables, self.variants[frame].projections)
         }
 
-    def _reading(self, first: Step, variant: Variant, fields: dict[int, int]) -> Step:
+    def _reading(self, first: Step, variant: Variant, fields: dict[TermId, TermId]) -> Step:
         pool = self.pool
         step = first.copy()
         step.conjuncts = (self._is(variant, self.parameter), *pool.substitute_all(first.conjuncts, fields))
@@ -94,7 +95,7 @@ class StackEncoding:
         step.time = NO_TERM if first.time == NO_TERM else pool.substitute(first.time, fields)
         return step
 
-    def _pushed(self, step: _Step, pushes: Sequence[Push], fields: dict[int, int], stack: int) -> _Step:
+    def _pushed(self, step: _Step, pushes: Sequence[Push], fields: dict[TermId, TermId], stack: TermId) -> _Step:
         pool = self.pool
         if pushes and not pushes[-1][0].can_terminate:
             stack = self.empty.constructor

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable
 
+from merc._core import TermId
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import NO_TERM
 from merc.model import forms
@@ -71,14 +72,14 @@ def _is_linear(model: Processes) -> bool:
     return True
 
 
-def _called(model: Processes, term: int) -> int:
+def _called(model: Processes, term: TermId) -> TermId:
     """The process that a term calls after any distributions, or NO_TERM."""
     while model.pool.tag(term) in (forms.DIST, forms.WEIGHTED):
         term = model.pool.argument(term, -1)
     return model.callee(term)
 
 
-def _is_multi_action(model: Processes, term: int) -> bool:
+def _is_multi_action(model: Processes, term: TermId) -> bool:
     pool = model.pool
     tag = pool.tag(term)
     if tag == forms.AT:

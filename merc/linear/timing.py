@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from merc._core import TermId
 from merc._core.linear.steps import distinct
 from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import EXISTS, NO_TERM, TRUE
@@ -38,7 +39,7 @@ def constrain(context: Context, components: Sequence[Component], steps: list[Ste
     return list(filter(None, constrained)), list(filter(None, [context.simplified(idle)]))
 
 
-def _can_wait(context: Context, component: Component, now: int) -> int:
+def _can_wait(context: Context, component: Component, now: TermId) -> TermId:
     pool = context.pool
     for_ever = {s.conjuncts for s in component.deadlocks if s.time == NO_TERM and not s.variables}
     if () in for_ever or (component.points and for_ever.issuperset((point,) for point in component.points)):

@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from merc._core import SortId, TermId
 from merc._core.linear.dataflow import flowing_into
 from merc._core.sorts.lattice import NAT
 from merc.linear.context import Context
@@ -30,13 +31,13 @@ class Record(NamedTuple):
 
     route: Route
     draw_routes: tuple[Route, ...]
-    witnesses: dict[int, int]  # for each variable that the routes mention, the parameter that gets its value
+    witnesses: dict[TermId, TermId]  # for each variable that the routes mention, the parameter that gets its value
 
 
 class Recorder:
     """The witnesses of one component. `move` holds a position in `records`."""
 
-    def __init__(self, context: Context, number: int, parameters: set[int]) -> None:
+    def __init__(self, context: Context, number: int, parameters: set[TermId]) -> None:
         self.context = context
         self.pool = context.pool
         self.number = number
@@ -68,10 +69,10 @@ class Recorder:
             start.updates.setdefault(witness, self.context.default(self.pool.sort(witness)))
         return start
 
-    def _witnesses(self, variables: Sequence[int]) -> dict[int, int]:
+    def _witnesses(self, variables: Sequence[TermId]) -> dict[TermId, TermId]:
         """Steps share their witnesses: the first of a sort, the second, and so on."""
         witnesses = {}
-        used: Counter[int] = Counter()
+        used: Counter[SortId] = Counter()
         for variable in variables:
             sort = self.pool.sort(variable)
             used[sort] += 1
@@ -88,14 +89,14 @@ class Witnesses:
         self.context = context
         self.most_choices = most_choices
         self.recorders: list[Recorder] = []  # by component
-        self.parameters: set[int] = set()  # the witnesses, and the parameters that only they read
-        self._sizes: dict[int, int] = {}
+        self.parameters: set[TermId] = set()  # the witnesses, and the parameters that only they read
+        self._sizes: dict[SortId, int] = {}
 
     def new_component(self) -> Recorder:
         self.recorders.append(Recorder(self.context, len(self.recorders), self.parameters))
         return self.recorders[-1]
 
-    def spare(self, unseen: set[int], steps: list[Step]) -> set[int]:
+    def spare(self, unseen: set[TermId], steps: list[Step]) -> set[TermId]:
         """Of the parameters that no action or condition depends on, those that no witness needs either."""
         self.parameters |= unseen & flowing_into(self.context.pool, self.parameters, steps)
         return unseen - self.parameters
@@ -119,7 +120,7 @@ class Witnesses:
         step.updates = dict(zip(step.updates, pool.substitute_all(step.updates.values(), fixed)))
         return step
 
-    def _size(self, sort: int) -> int:
+    def _size(self, sort: SortId) -> int:
         """The number of its values; 0 if there are very many."""
         if sort not in self._sizes:
             self._sizes[sort] = len(self.context.machine.theory.values(sort))

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from html import escape
 
+from merc._core import StateId
 from merc.statespace.aut import dot_pieces
 from merc.statespace.lts import LTS
 
@@ -38,7 +39,7 @@ def has_dot() -> bool:
     return shutil.which("dot") is not None
 
 
-def graph_svg(lts: LTS, tooltips: dict[int, str] | None = None, marked: frozenset[int] = frozenset()) -> str:
+def graph_svg(lts: LTS, tooltips: dict[StateId, str] | None = None, marked: frozenset[StateId] = frozenset()) -> str:
     """In the colour of the text around it. The group of a state has `data-state`, and that of an edge `data-edge`."""
     if not is_small(lts):
         limits = f"{MAX_DRAWN_STATES} states or {MAX_DRAWN_TRANSITIONS} transitions"
@@ -50,7 +51,7 @@ def graph_svg(lts: LTS, tooltips: dict[int, str] | None = None, marked: frozense
         kind, name = match.groups()
         if kind == "edge":
             return f'<g class="edge" data-edge="{name.replace("&#45;&gt;", " ")}">'
-        state = int(name) if name.isdigit() else -1
+        state = StateId(int(name) if name.isdigit() else -1)
         title = f"<title>{escape(tooltips[state])}</title>" if tooltips and state in tooltips else ""
         return f'<g class="node{" marked" if state in marked else ""}" data-state="{name}">{title}'
 

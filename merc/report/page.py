@@ -15,6 +15,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
+from merc._core import StateId
 from merc.diagnostics.source import Source
 from merc.report.chart import COLOURS, Chart
 from merc.report.graph import NotDrawn, graph_svg, is_small
@@ -147,14 +148,15 @@ def _graph(lts: LTS, *, is_whole: bool) -> str:
     return f'<div class="card"><h2>Graph<small>{sizes}</small></h2>{drawing}</div>'
 
 
-def _state_texts(lts: LTS) -> dict[int, str]:
+def _state_texts(lts: LTS) -> dict[StateId, str]:
     if (search := lts._search) is None or not is_small(lts):
         return {}
     from merc.simulation.origins import Origins  # a stored state space needs no simulator
 
-    def work() -> dict[int, str]:
+    def work() -> dict[StateId, str]:
         origins = Origins(lts, search)
-        return {state: "\n".join(state_lines(origins.state(state))) for state in range(lts.explored)}
+        states = map(StateId, range(lts.explored))
+        return {state: "\n".join(state_lines(origins.state(state))) for state in states}
 
     return guarded(work, lts._place, lts._pool)
 

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
+from merc._core import TermId
 from merc._core.sorts.lattice import INT, NAT, POS
 from merc._core.terms.pool import VARIABLE
 from merc.diagnostics.errors import Error, EvaluationError, diagnose
@@ -84,14 +85,14 @@ class _Finder:
         for part in following:
             yield from self._visits(part, has_acted=has_acted)
 
-    def _candidates(self, variable: int) -> list[int]:
+    def _candidates(self, variable: TermId) -> list[TermId]:
         """The values of a small sort. Of another, those that some component holds, and small numbers."""
         pool, sort = self.pool, self.pool.sort(variable)
         held = [value for value in self._held if pool.sort(value) == sort]
         numbers = [pool.number(number, sort) for number in _NUMBERS.get(sort, ())]
         return self.interpreter.machine.theory.values(sort) or held + numbers or [self.sites.context.default(sort)]
 
-    def _expressions(self, process: int, node: Node) -> list[tuple[int, Node]]:
+    def _expressions(self, process: TermId, node: Node) -> list[tuple[TermId, Node]]:
         """The data operands of a process expression, with their syntax."""
         tag, operands = self.pool.tag(process), self.pool.arguments(process)
         if tag < 0:
@@ -104,7 +105,7 @@ class _Finder:
             return [(operands[0], node.children[0])]
         return [(operands[1], node.children[1])] if tag == forms.AT else []
 
-    def _cause(self, term: int, node: Node, environment: Environment) -> Span | None:
+    def _cause(self, term: TermId, node: Node, environment: Environment) -> Span | None:
         """The smallest part of a failing expression that fails. None if it only passes on a variable's fault."""
         pool = self.pool
         name = node.children[0].text if node.kind == "apply" else node.text
@@ -118,7 +119,7 @@ class _Finder:
         failing = [pair for pair in zip(pool.arguments(term), operands) if self._fails(pair[0], environment)]
         return next(filter(None, (self._cause(*pair, environment) for pair in failing)), None) if failing else node.span
 
-    def _fails(self, term: int, environment: Environment) -> bool:
+    def _fails(self, term: TermId, environment: Environment) -> bool:
         """Whether evaluating it runs into the term that the engine complained of."""
         closed, machine = self.pool.substitute(term, environment), self.interpreter.machine
         if self.pool.is_value(closed) or not self.pool.is_closed(closed):

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from merc._core import TermId
 from merc._core.terms.pool import Pool
 from merc.model.network import Operated, Parallel, Tree
 from merc.model.processes import Operator
 from merc.simulation.interpreter import Done
 
 
-def hidden_actions(pool: Pool, tree: Tree, done: Mapping[int, Sequence[Done]]) -> list[int]:
+def hidden_actions(pool: Pool, tree: Tree, done: Mapping[int, Sequence[Done]]) -> list[TermId]:
     """The actions that were hidden, as they were named then. `done` is by component."""
-    hidden: list[int] = []
+    hidden: list[TermId] = []
 
-    def visible(node: Tree) -> list[int]:
+    def visible(node: Tree) -> list[TermId]:
         if isinstance(node, Parallel):
             return [action for part in node.parts for action in visible(part)]
         if isinstance(node, Operated):
@@ -32,7 +33,7 @@ def hidden_actions(pool: Pool, tree: Tree, done: Mapping[int, Sequence[Done]]) -
     return hidden
 
 
-def _apply(pool: Pool, operator: Operator, actions: list[int], hidden: list[int]) -> list[int]:
+def _apply(pool: Pool, operator: Operator, actions: list[TermId], hidden: list[TermId]) -> list[TermId]:
     """The step did happen, so `allow` and `block` have let it through."""
     if not actions or operator.kind in ("allow", "block"):
         return actions
@@ -45,7 +46,7 @@ def _apply(pool: Pool, operator: Operator, actions: list[int], hidden: list[int]
     return [action for action in actions if pool.name(action) not in results]
 
 
-def _communicated(pool: Pool, operator: Operator, actions: list[int]) -> list[int]:
+def _communicated(pool: Pool, operator: Operator, actions: list[TermId]) -> list[TermId]:
     left = Counter(actions)
     results = []
     for names, result in operator.items:
@@ -57,5 +58,5 @@ def _communicated(pool: Pool, operator: Operator, actions: list[int]) -> list[in
     return [*results, *left.elements()]
 
 
-def _renamed(pool: Pool, action: int, name: str) -> int:
+def _renamed(pool: Pool, action: TermId, name: str) -> TermId:
     return pool.apply(pool.symbol(name, pool.sort(pool.head(action))), pool.arguments(action))

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.terms.pool import FALSE, NO_TERM, TRUE
 from merc.diagnostics.errors import Error
 from merc.linear.calls import Environment
@@ -25,7 +26,7 @@ class Frame:
 
     __slots__ = ("below", "caller", "depth", "draws", "operators", "site", "values")
 
-    def __init__(self, cursor: Cursor, values: tuple[int, ...]) -> None:
+    def __init__(self, cursor: Cursor, values: tuple[TermId, ...]) -> None:
         self.site = cursor.site
         self.values = values
         self.operators = cursor.operators
@@ -54,7 +55,7 @@ class Done(NamedTuple):
     """Actions that were done at a site."""
 
     site: Site
-    actions: tuple[int, ...]
+    actions: tuple[TermId, ...]
     operators: tuple[Operator, ...]
 
 
@@ -67,13 +68,13 @@ class Interpreter:
         self.machine = machine
         self._globals = {variable: sites.context.default(self.pool.sort(variable)) for variable in sites.calls.globals}
         self._frames: dict[object, Frame] = {}
-        self._values: dict[int, int] = {}
+        self._values: dict[TermId, TermId] = {}
 
     def start(self, component: int, draws: tuple[Route, ...]) -> Frame:
         environment = {v: self._value(term, {}) for v, term in self.sites.leaves[component].environment.items()}
         return self._frame(self._settled(Cursor(self.sites.roots[component], environment, draws=draws)))
 
-    def arguments(self, component: int) -> list[int]:
+    def arguments(self, component: int) -> list[TermId]:
         """The values with which a component is started."""
         leaf, root = self.sites.leaves[component], self.sites.roots[component]
         cursor = Cursor(root, leaf.environment)
@@ -145,7 +146,7 @@ class Interpreter:
         below = self._frame(Cursor(rest, environment, operators, below, caller))
         return Cursor(first, environment, operators, below, caller, draws)
 
-    def branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[int, ...] | None:
+    def branch(self, cursor: Cursor, turns: list[Turn] | None) -> int | tuple[TermId, ...] | None:
         """None if the condition is false and has no other branch, or if it has no value."""
         if turns and (choice := _next_choice(turns, cursor.site.term)) is not None:
             return choice
@@ -154,7 +155,7 @@ class Interpreter:
             return 1
         return 0 if truth == TRUE else None
 
-    def turned(self, cursor: Cursor, choice: int | tuple[int, ...]) -> Cursor:
+    def turned(self, cursor: Cursor, choice: int | tuple[TermId, ...]) -> Cursor:
         term, parts = cursor.site.term, self.sites.parts(cursor.site)
         _, environment, operators, below, caller, draws = cursor
         draws = draws and tuple([route for route in draws if dict(route).get(term, choice) == choice])
@@ -171,11 +172,11 @@ class Interpreter:
             self._frames[key] = Frame(cursor, values)
         return self._frames[key]
 
-    def _action(self, action: int, environment: Environment) -> int:
+    def _action(self, action: TermId, environment: Environment) -> TermId:
         arguments = [self._value(argument, environment) for argument in self.pool.arguments(action)]
         return self.pool.apply(self.pool.head(action), arguments)
 
-    def _value(self, term: int, environment: Environment) -> int:
+    def _value(self, term: TermId, environment: Environment) -> TermId:
         """A term that has no value stays as it is: the LPS has dropped it, or the engine reports it."""
         pool = self.pool
         term = pool.substitute(term, environment) if environment else term
@@ -230,7 +231,7 @@ class Interpreter:
                 steps = [found for earlier in steps for _, found in self._offers(cursor._replace(site=part), earlier)]
             yield from ((site, found) for found in steps)
 
-    def _apart(self, variables: Sequence[int], others: Sequence[int]) -> tuple[int, ...]:
+    def _apart(self, variables: Sequence[TermId], others: Sequence[TermId]) -> tuple[TermId, ...]:
         """The variables, with primes where one of the others has their name."""
         pool = self.pool
         taken = set(map(pool.name, others))
@@ -244,7 +245,7 @@ class Interpreter:
         return tuple(renamed)
 
 
-def _next_choice(turns: list[Turn], term: int) -> int | tuple[int, ...] | None:
+def _next_choice(turns: list[Turn], term: TermId) -> int | tuple[TermId, ...] | None:
     """Take the next turn at `term`, with those before it, which the interpreter made as it came to rest."""
     for position in reversed(range(len(turns))):
         if turns[position][0] == term:
@@ -254,5 +255,5 @@ def _next_choice(turns: list[Turn], term: int) -> int | tuple[int, ...] | None:
     return None
 
 
-def _drawn(cursor: Cursor) -> int | tuple[int, ...] | None:
+def _drawn(cursor: Cursor) -> int | tuple[TermId, ...] | None:
     return next((values for *_, (term, values) in cursor.draws if term == cursor.site.term), None)

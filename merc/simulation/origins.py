@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core import StateId
 from merc.simulation.simulator import Simulator, State, Step
 from merc.statespace.lts import LTS
 from merc.statespace.search import Search
@@ -14,10 +15,12 @@ class Origins:
         self._search = search
         self._simulator = Simulator(search.linear, search.machine.max_steps)
         self._ways = Ways(lts)
-        self._states: dict[int, State] = {}
-        self._arrivals: dict[int, tuple[int, Step]] = {}  # for each of those but the initial ones: from where, and how
+        self._states: dict[StateId, State] = {}
+        self._arrivals: dict[
+            StateId, tuple[StateId, Step]
+        ] = {}  # for each of those but the initial ones: from where, and how
 
-    def state(self, number: int) -> State:
+    def state(self, number: StateId) -> State:
         """The steps are kept, so that going through all states takes one step each."""
         if not 0 <= number < self._count:
             raise IndexError(f"the states are numbered from 0 to {self._count - 1}, so there is no state {number}")
@@ -36,7 +39,7 @@ class Origins:
             self._states[target], self._arrivals[target] = step.target, (source, step)
         return self._states[number]
 
-    def trace_to(self, number: int) -> list[Step]:
+    def trace_to(self, number: StateId) -> list[Step]:
         self.state(number)
         steps = []
         while number in self._arrivals:

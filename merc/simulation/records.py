@@ -3,6 +3,7 @@
 # No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc.diagnostics.source import Source, Span
 from merc.model.term_text import TermPrinter
 
@@ -31,7 +32,7 @@ class Place(NamedTuple):
 class Value(NamedTuple):
     """A data value or an action, as a term. It becomes text only when it is shown."""
 
-    term: int
+    term: TermId
     printer: TermPrinter
 
     def __str__(self) -> str:

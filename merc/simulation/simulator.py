@@ -16,6 +16,7 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from merc._core import StateId, TermId
 from merc._core.terms.pool import NO_TERM
 from merc.linear.lineariser import Lineariser
 from merc.linear.witnesses import Record, Witnesses
@@ -40,13 +41,15 @@ MAX_UNSEEN_CHOICES = (
 MAX_CALLERS = 8  # that are listed for a component
 MAX_NAMING_VALUE = 16  # characters of the argument that tells copies of a process apart
 
-Values = Sequence[int]  # a state of a search: a term for each parameter of its linear process
+Values = Sequence[TermId]  # a state of a search: a term for each parameter of its linear process
 
 
 class State:
     """Two are equal if every component waits at the same place with the same values, at the same time."""
 
-    def __init__(self, simulator: Simulator, number: int, frames: tuple[Frame | None, ...], time: int, has_ended: bool):
+    def __init__(
+        self, simulator: Simulator, number: StateId, frames: tuple[Frame | None, ...], time: TermId, has_ended: bool
+    ):
         self.simulator = simulator
         self.number = number  # in the engine
         self.frames = frames
@@ -196,14 +199,14 @@ class Simulator:
             state = steps[-1].target
         return start, steps
 
-    def _matches(self, number: int, values: Values) -> bool:
+    def _matches(self, number: StateId, values: Values) -> bool:
         own = self._stepper.values(number)
         pairs = ((values[theirs], own[ours]) for theirs, ours in self._shared)
         return all(a == b or self._stepper.is_same_value(a, b) for a, b in pairs)
 
     # From the engine's states to the source's
 
-    def _start(self, number: int) -> State:
+    def _start(self, number: StateId) -> State:
         values = self._stepper.values(number)
         frames = []
         for component in range(len(self._recorders)):
@@ -231,7 +234,7 @@ class Simulator:
             self._followed[key] = self.interpreter.follow(frame, route, tuple(draws))
         return self._followed[key]
 
-    def _record(self, component: int, values: Values) -> tuple[Record, tuple[int, ...]]:
+    def _record(self, component: int, values: Values) -> tuple[Record, tuple[TermId, ...]]:
         """What a component did last, and the values of its witnesses."""
         recorder = self._recorders[component]
         record = recorder.records[self.pool.fraction(values[self._positions[recorder.move]])[0]]
@@ -305,7 +308,7 @@ class Simulator:
         return tuple(offers)
 
 
-def _filled_in(routes: Sequence[Route], record: Record, chosen: Sequence[int]) -> tuple[Route, ...]:
+def _filled_in(routes: Sequence[Route], record: Record, chosen: Sequence[TermId]) -> tuple[Route, ...]:
     """The routes with values in place of the variables of their sums and distributions."""
     values = dict(zip(record.witnesses, chosen))
 

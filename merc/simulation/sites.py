@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc._core import TermId
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.source import Span
@@ -34,7 +35,9 @@ class Site:
 
     __slots__ = ("equation", "is_tail", "node", "parent", "parts", "place", "position", "scope", "term")
 
-    def __init__(self, term: int, equation: int, scope: tuple[int, ...], parent: Site | None = None, position: int = 0):
+    def __init__(
+        self, term: TermId, equation: TermId, scope: tuple[TermId, ...], parent: Site | None = None, position: int = 0
+    ):
         self.term = term
         self.equation = equation  # the process in whose equation it stands, or NO_TERM
         self.scope = scope  # the parameters and bound variables that can be named here
@@ -53,13 +56,13 @@ class Sites:
         self.context = Context(recipe.model, recipe.options)
         self.calls = Calls(self.context)
         self._frames = Frames(self.context, self.calls, timed=False)
-        self._bodies: dict[int, Site] = {}
+        self._bodies: dict[TermId, Site] = {}
         self._operands: dict[Site, Sequence[Node]] = {}
         leaves = Structure(self.context, self.calls).leaves
         self.leaves = leaves if recipe.component is None else [leaves[recipe.component]]
         self.roots = [self._root(leaf) for leaf in self.leaves]  # where each component starts
 
-    def body(self, process: int) -> Site:
+    def body(self, process: TermId) -> Site:
         if process not in self._bodies:
             self._bodies[process] = Site(
                 self.calls.bodies[process], process, self.model.definitions[process].parameters
@@ -76,7 +79,7 @@ class Sites:
             return all(pool.sort(operand) == ACTION for operand in pool.arguments(term))
         return pool.tag(term) == forms.TAU or pool.sort(term) == ACTION
 
-    def actions(self, site: Site) -> tuple[int, ...]:
+    def actions(self, site: Site) -> tuple[TermId, ...]:
         """The actions of a site for which `is_action` holds."""
         return (site.term,) if self.pool.sort(site.term) == ACTION else self.pool.arguments(site.term)
 
@@ -130,7 +133,7 @@ class Sites:
         return found[-1]
 
     @cached_property
-    def _in_networks(self) -> dict[int, list[Site]]:
+    def _in_networks(self) -> dict[TermId, list[Site]]:
         """By their terms, the sites at which a component can start."""
         networks = [self.body(process) for process in sorted(self.calls.leading_to(forms.PARALLEL))]
         found = defaultdict(list)
@@ -171,7 +174,7 @@ class Sites:
         return nodes
 
     @cached_property
-    def _right_sides(self) -> dict[int, Node]:
+    def _right_sides(self) -> dict[TermId, Node]:
         sections = parse(self.model.source).children
         equations = [equation for section in sections if section.text == "proc" for equation in section.children]
         found = {process: equation.children[-1] for process, equation in zip(self.model.definitions, equations)}

@@ -1,21 +1,26 @@
+from merc._core import TermId
 from merc._core.linear.frames import Frame, FrameTable, _Pushes
 from merc._core.linear.steps import Step, _Route
 
 _FirstSteps = list[tuple[Step, _Pushes]]
 
 class Path:
-    variables: tuple[int, ...]
-    conjuncts: tuple[int, ...]
-    times: tuple[int, ...]
+    variables: tuple[TermId, ...]
+    conjuncts: tuple[TermId, ...]
+    times: tuple[TermId, ...]
     route: _Route
     def __init__(
-        self, variables: tuple[int, ...], conjuncts: tuple[int, ...], times: tuple[int, ...], route: _Route = ()
+        self,
+        variables: tuple[TermId, ...],
+        conjuncts: tuple[TermId, ...],
+        times: tuple[TermId, ...],
+        route: _Route = (),
     ) -> None: ...
 
 class FrameWalk(FrameTable):
     current: Frame
     def of(self, frame: Frame) -> _FirstSteps: ...
     def walked(self, frame: Frame) -> Frame: ...
-    def walk(self, term: int, environment: dict[int, int], path: Path, out: _FirstSteps) -> None: ...
-    def turned(self, path: Path, term: int, choice: int | tuple[int, ...]) -> Path: ...
-    def act(self, actions: tuple[int, ...], origin: int, path: Path, out: _FirstSteps) -> int: ...
+    def walk(self, term: TermId, environment: dict[TermId, TermId], path: Path, out: _FirstSteps) -> None: ...
+    def turned(self, path: Path, term: TermId, choice: int | tuple[TermId, ...]) -> Path: ...
+    def act(self, actions: tuple[TermId, ...], origin: TermId, path: Path, out: _FirstSteps) -> int: ...
