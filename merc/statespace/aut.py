@@ -6,11 +6,12 @@ reserved label, or in a drawing a dashed outline. A new format is one more entry
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 from math import gcd
 from typing import Any, Protocol
 
+from merc._core import LabelId, StateId
 from merc._core.lts.transitions import Transitions
 from merc.diagnostics.errors import Error
 from merc.diagnostics.source import Source
@@ -18,7 +19,7 @@ from merc.statespace.labels import LabelTable
 from merc.statespace.spelling import UNEXPLORED
 from merc.support.numerals import numeral
 
-Weights = tuple[tuple[int, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
+Weights = tuple[tuple[StateId, int], ...]  # a distribution: states, with whole numbers in proportion to their chances
 LabelTexts = tuple[list[bytes], list[bytes]]  # by label, what stands before a transition's target and after it
 Writer = Callable[[Any], Iterable[bytes]]  # takes an `LTS`
 
@@ -33,7 +34,7 @@ class StateSpace(Protocol):
     _label_table: LabelTable
     _states: int
     _explored: int
-    _initial: int
+    _initial: StateId
     _weights: tuple[Weights, ...]
 
 
@@ -41,7 +42,7 @@ def _encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def _chances(weights: Weights) -> list[tuple[int, str]]:
+def _chances(weights: Weights) -> list[tuple[StateId, str]]:
     total = sum([weight for _, weight in weights])
     texts = {w: f"{numeral(w // gcd(w, total))}/{numeral(total // gcd(w, total))}" for w in {w for _, w in weights}}
     return [(state, texts[weight]) for state, weight in weights]
@@ -58,7 +59,7 @@ def aut_pieces(space: StateSpace) -> Iterator[bytes]:
     count = len(space._transitions.label) + space._states - space._explored
     yield b"des (%s,%d,%d)\n" % (initial, count, space._states)
 
-    def texts_of(labels: range) -> LabelTexts:
+    def texts_of(labels: Sequence[LabelId]) -> LabelTexts:
         return [_encoded(f',"{text}",') for text in space._label_table.texts(labels)], [b")\n"] * len(labels)
 
     yield from space._transitions.lines(b"(", len(space._label_table), texts_of, distributions)
@@ -84,7 +85,7 @@ def dot_pieces(space: StateSpace) -> Iterator[bytes]:
         for state, chance in _chances(weights):
             yield _encoded(f"{point.decode()} -> {state} [style=dashed, label={dot_string(chance)}];\n")
 
-    def texts_of(labels: range) -> LabelTexts:
+    def texts_of(labels: Sequence[LabelId]) -> LabelTexts:
         texts = space._label_table.texts(labels)
         return [b" -> "] * len(labels), [_encoded(f" [label={dot_string(text)}];\n") for text in texts]
 
@@ -102,7 +103,7 @@ def dot_string(text: str) -> str:
 def fsm_pieces(space: StateSpace) -> Iterator[bytes]:
     """States count from 1. The sections for parameters and their values are empty."""
 
-    def texts_of(labels: range) -> LabelTexts:
+    def texts_of(labels: Sequence[LabelId]) -> LabelTexts:
         texts = space._label_table.texts(labels)
         if quoted := next((text for text in texts if '"' in text), None):
             raise Error.at("quote-in-label", Source("", "<fsm>"), None, label=quoted[:60])

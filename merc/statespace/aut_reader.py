@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from math import gcd, lcm
 from typing import BinaryIO, TypeVar
 
+from merc._core import LabelId, StateId
 from merc._core.lts.aut import AutReader, NoSuchState, count_lines
 from merc._core.lts.graphs import able_last, quotient, relabelled
 from merc._core.lts.transitions import Transitions
@@ -46,7 +47,7 @@ class _Reading:
         self.bytes_before = 0
         self.states = 0
         self.distributions: dict[Weights, int] = {}
-        self.targets: dict[bytes, int] = {}
+        self.targets: dict[bytes, StateId] = {}
 
     def run(self, size: int) -> LTS:
         self._read_on(0)
@@ -92,21 +93,21 @@ class _Reading:
             raise LimitError.at("size-limit", Source("", self.name), None, limit=MAX_AUT >> 20)
         return bool(more)
 
-    def _target(self, text: bytes, offset: int) -> int:
+    def _target(self, text: bytes, offset: int) -> StateId:
         """A state, or -1 - k for distribution k."""
         if text not in self.targets:
             weights = self._weights(text, offset)
-            is_certain = len(weights) == 1
-            self.targets[text] = (
-                weights[0][0] if is_certain else -1 - self.distributions.setdefault(weights, len(self.distributions))
-            )
+            self.targets[text] = weights[0][0] if len(weights) == 1 else self._distribution(weights)
         return self.targets[text]
+
+    def _distribution(self, weights: Weights) -> StateId:
+        return StateId(-1 - self.distributions.setdefault(weights, len(self.distributions)))
 
     def _weights(self, text: bytes, offset: int) -> Weights:
         if not _TARGET.fullmatch(text):
             raise self._fault(offset, "expected a state, or a distribution such as `0 1/3 1`")
         words = text.split()
-        states = list(map(int, words[::2]))
+        states = [StateId(int(word)) for word in words[::2]]
         if max(states) >= self.states:
             raise self._fault(offset, f"there are only {self.states} states")
         chances = [tuple(map(int, word.split(b"/"))) for word in words[1::2]]
@@ -114,7 +115,7 @@ class _Reading:
         shares = [numerator * (whole // denominator) for numerator, denominator in chances if whole]
         if not whole or sum(shares) > whole:
             raise self._fault(offset, "these probabilities add up to more than 1")
-        weights: dict[int, int] = {}
+        weights: dict[StateId, int] = {}
         for state, share in zip(states, [*shares, whole - sum(shares)]):
             if share:
                 weights[state] = weights.get(state, 0) + share
@@ -137,16 +138,17 @@ class _Reading:
 
 
 def _state_space(
-    transitions: Transitions, labels: list[str], states: int, initial: int, weights: tuple[Weights, ...], name: str
+    transitions: Transitions, labels: list[str], states: int, initial: StateId, weights: tuple[Weights, ...], name: str
 ) -> LTS:
     explored = states
     if UNEXPLORED in labels:
         # The unexplored states of an LTS are its last ones, also if another tool has shuffled them.
-        marker = labels.index(UNEXPLORED)
+        marker = LabelId(labels.index(UNEXPLORED))
         numbers, explored = able_last(transitions, marker)
-        transitions = relabelled(transitions, states, [*range(marker), -1, *range(marker, len(labels) - 1)])
+        renumbered = [*range(marker), -1, *range(marker, len(labels) - 1)]
+        transitions = relabelled(transitions, states, list(map(LabelId, renumbered)))
         del labels[marker]
-        number = memoryview(numbers)
+        number: memoryview[StateId] = memoryview(numbers)
         if any(number[state] != state for state in range(states - 1, explored - 1, -1)):
             transitions = quotient(transitions, numbers, states)
             initial = number[initial] if initial >= 0 else initial
@@ -162,7 +164,7 @@ def _termination(transitions: Transitions, labels: Sequence[str]) -> str:
     nothing else, before that step or after it.
     """
     numbers = {
-        int(match[1] or 0): position
+        int(match[1] or 0): LabelId(position)
         for position, label in enumerate(labels)
         if label.startswith(TERMINATE) and (match := _TERMINATION.fullmatch(label))
     }

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from enum import Enum
 
+from merc._core import LabelId, TermId
 from merc._core.lts.paths import has_dead_end
 from merc.diagnostics.errors import Error, TypeCheckError, diagnose
 from merc.diagnostics.source import Source
@@ -77,7 +78,7 @@ class Finder:
         self.goals = list(goals)
         self._wanted = {goal: bytearray() for goal in self.goals if goal.kind is Kind.ACTION}  # a flag for each label
         self._needs_labels = any(goal.kind is not Kind.DEADLOCK for goal in self.goals)
-        self._tau: int | None = None
+        self._tau: LabelId | None = None
         self._seen_labels = 0
 
     def nearest(self, lts: LTS) -> Hit | None:
@@ -91,11 +92,11 @@ class Finder:
 
     def _read_new_labels(self, table: LabelTable) -> None:
         for start in range(self._seen_labels, len(table), _LABELS_AT_ONCE):
-            texts = table.texts(range(start, min(start + _LABELS_AT_ONCE, len(table))))
+            texts = table.texts(table.numbers(start, start + _LABELS_AT_ONCE))
             for goal, flags in self._wanted.items():
                 flags[start:] = map(goal.matches, texts)
             if TAU in texts:
-                self._tau = start + texts.index(TAU)
+                self._tau = LabelId(start + texts.index(TAU))
         self._seen_labels = len(table)
 
     def _is_possible(self, goal: Goal, lts: LTS) -> bool:
@@ -136,7 +137,7 @@ def _undeclared(action: str, name: str, declared: Collection[str]) -> Error:
     return TypeCheckError.at("unknown-goal", Source(action, _SOURCE_NAME), (0, len(name)), notes, name=name)
 
 
-def _evaluated(action: str, declarations: Declarations) -> int:
+def _evaluated(action: str, declarations: Declarations) -> TermId:
     """The checker of formulas knows how to read an action against a state space's declarations."""
     from merc.check.modal import lower_formula  # a search for a name starts sooner without these
     from merc.system.machine import Machine

@@ -8,11 +8,12 @@ labels are text from the start.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from merc._core import LabelId, TermId
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.diagnostics.source import Source
 from merc.statespace.spelling import TAU as TAU
@@ -29,21 +30,21 @@ class Declarations(NamedTuple):
     """What a formula needs to know of the model that a state space came from."""
 
     data: Data
-    actions: list[int]
+    actions: list[TermId]
     source: Source
 
 
 class MultiAction(NamedTuple):
     """A label as terms. The actions are in no particular order, and `tau` has none."""
 
-    actions: tuple[int, ...]
-    time: int = NO_TERM
+    actions: tuple[TermId, ...]
+    time: TermId = NO_TERM
 
-    def as_term(self, pool: Pool) -> int:
+    def as_term(self, pool: Pool) -> TermId:
         return pool.form(TUPLE, (*self.actions, TRUE if self.time == NO_TERM else self.time))
 
     @staticmethod
-    def of_term(pool: Pool, term: int) -> MultiAction:
+    def of_term(pool: Pool, term: TermId) -> MultiAction:
         *actions, time = pool.arguments(term)
         return MultiAction(tuple(actions), NO_TERM if time == TRUE else time)
 
@@ -63,7 +64,7 @@ class Label(str):
 
     __slots__ = ("_number", "_table")
     _table: LabelTable
-    _number: int
+    _number: LabelId
 
     @property
     def actions(self) -> tuple[Any, ...]:
@@ -100,28 +101,32 @@ class LabelTable(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def text(self, label: int) -> str: ...
+    def text(self, label: LabelId) -> str: ...
 
     @abstractmethod
-    def actions(self, label: int) -> tuple[Any, ...]:
+    def actions(self, label: LabelId) -> tuple[Any, ...]:
         """As `Label.actions` gives them."""
 
     @abstractmethod
-    def selected(self, labels: Iterable[int]) -> LabelTable:
+    def selected(self, labels: Iterable[LabelId]) -> LabelTable:
         """A table of just these, which can be pickled."""
 
-    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
-        """Of some labels, or all."""
-        return [self.text(label) for label in (range(len(self)) if labels is None else labels)]
+    def numbers(self, start: int = 0, stop: int | None = None) -> Iterator[LabelId]:
+        """The labels that it has now, or a slice of them."""
+        return map(LabelId, range(len(self))[start:stop])
 
-    def is_only(self, label: int, name: str) -> bool:
+    def texts(self, labels: Iterable[LabelId] | None = None) -> Sequence[str]:
+        """Of some labels, or all."""
+        return [self.text(label) for label in (self.numbers() if labels is None else labels)]
+
+    def is_only(self, label: LabelId, name: str) -> bool:
         """Whether the label is one action with this name, and no data or time."""
         return self.text(label) == name
 
-    def label(self, number: int) -> Label:
+    def label(self, number: LabelId) -> Label:
         return self.labels([number])[0]
 
-    def labels(self, numbers: Sequence[int]) -> tuple[Label, ...]:
+    def labels(self, numbers: Sequence[LabelId]) -> tuple[Label, ...]:
         labels = tuple(map(Label, self.texts(numbers)))
         for number, label in zip(numbers, labels):
             label._table, label._number = self, number
@@ -135,17 +140,17 @@ class TextLabels(LabelTable):
     def __len__(self) -> int:
         return len(self._texts)
 
-    def text(self, label: int) -> str:
+    def text(self, label: LabelId) -> str:
         return self._texts[label]
 
-    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
+    def texts(self, labels: Iterable[LabelId] | None = None) -> Sequence[str]:
         return self._texts if labels is None else [self._texts[label] for label in labels]
 
-    def actions(self, label: int) -> tuple[TextAction, ...]:
+    def actions(self, label: LabelId) -> tuple[TextAction, ...]:
         parts = map(split_action, split_label(self._texts[label])[0])
         return tuple(TextAction(name, tuple(split_outside(data, ",")) if data else ()) for name, data in parts)
 
-    def selected(self, labels: Iterable[int]) -> TextLabels:
+    def selected(self, labels: Iterable[LabelId]) -> TextLabels:
         return TextLabels(self.texts(labels))
 
 
@@ -156,7 +161,7 @@ class TermLabels(LabelTable):
         self.declarations = declarations
 
     @abstractmethod
-    def multi_action(self, label: int) -> MultiAction: ...
+    def multi_action(self, label: LabelId) -> MultiAction: ...
 
     @cached_property
     def printer(self) -> TermPrinter:
@@ -164,27 +169,27 @@ class TermLabels(LabelTable):
 
         return TermPrinter(self.declarations.data, exact=False, as_value=True)
 
-    def text(self, label: int) -> str:
+    def text(self, label: LabelId) -> str:
         return multi_action_text(self.printer, self.multi_action(label))
 
-    def texts(self, labels: Iterable[int] | None = None) -> Sequence[str]:
+    def texts(self, labels: Iterable[LabelId] | None = None) -> Sequence[str]:
         return guarded(lambda: LabelTable.texts(self, labels), self.declarations.source, self.declarations.data.pool)
 
-    def actions(self, label: int) -> tuple[Any, ...]:
+    def actions(self, label: LabelId) -> tuple[Any, ...]:
         data, _, source = self.declarations
         # The public views of terms live with the interface, which is the only caller.
         view = import_module("merc.api.terms").Terms(data, source, are_values=True)
         terms = guarded(lambda: sorted(self.multi_action(label).actions, key=self.printer.text), source, data.pool)
         return tuple(map(view, terms))
 
-    def is_only(self, label: int, name: str) -> bool:
+    def is_only(self, label: LabelId, name: str) -> bool:
         pool = self.declarations.data.pool
         actions, time = self.multi_action(label)
         return (
             len(actions) == 1 and time == NO_TERM and pool.name(actions[0]) == name and not pool.arguments(actions[0])
         )
 
-    def selected(self, labels: Iterable[int]) -> ListedLabels:
+    def selected(self, labels: Iterable[LabelId]) -> ListedLabels:
         multi_actions = guarded(
             lambda: list(map(self.multi_action, labels)), self.declarations.source, self.declarations.data.pool
         )
@@ -199,7 +204,7 @@ class ListedLabels(TermLabels):
     def __len__(self) -> int:
         return len(self._multi_actions)
 
-    def multi_action(self, label: int) -> MultiAction:
+    def multi_action(self, label: LabelId) -> MultiAction:
         return self._multi_actions[label]
 
     def __reduce__(self) -> tuple[object, ...]:

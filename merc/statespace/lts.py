@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
+from merc._core import StateId
 from merc._core.lts.paths import has_dead_end
 from merc._core.lts.transitions import Column, Transitions
 from merc.diagnostics.errors import Diagnostic, Error, listed
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from merc._core.terms.pool import Pool
     from merc.statespace.search import Search
 
+FIRST_STATE = StateId(0)
+
 
 def _array(column: Column) -> NDArray[np.int32]:
     import numpy as np  # takes longer than exploring a small model, and the command needs none of it
@@ -48,7 +51,7 @@ class LTS:
         labels: LabelTable,
         states: int,
         explored: int,
-        initial: int = 0,
+        initial: StateId = FIRST_STATE,
         weights: tuple[Weights, ...] = (),
         terminate: str = TERMINATE,
         origin: object = None,
@@ -119,7 +122,7 @@ class LTS:
 
     @cached_property
     def _labels(self) -> tuple[Label, ...]:
-        return self._label_table.labels(range(len(self._label_table)))
+        return self._label_table.labels(list(self._label_table.numbers()))
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -162,7 +165,7 @@ class LTS:
         return _array(self._transitions.target)
 
     @property
-    def _supports(self) -> list[list[int]]:
+    def _supports(self) -> list[list[StateId]]:
         return [[state for state, _ in weights] for weights in self._weights]
 
     @cached_property
@@ -210,7 +213,7 @@ class LTS:
         return text if self.is_complete else f"{text}; cut off, with {self._states - self._explored:,} not explored"
 
     def __reduce__(self) -> tuple[object, ...]:
-        labels = self._label_table.selected(range(len(self._label_table)))
+        labels = self._label_table.selected(self._label_table.numbers())
         sizes = self._states, self._explored
         arguments = self._transitions, labels, *sizes, self._initial, self._weights, self._terminate
         return LTS, arguments, {"_name": self._name, "_warnings": self._warnings}

@@ -10,6 +10,7 @@ from contextlib import suppress
 from math import gcd, lcm
 from typing import Protocol, runtime_checkable
 
+from merc._core import LabelId, StateId, TermId
 from merc._core.formats.lts_packets import TransitionReader, write_states, write_transitions
 from merc._core.sorts.lattice import ACTION, BOOL, NAT, REAL
 from merc._core.terms.pool import BUILTIN, LAMBDA, NO_TERM, NUMBER, TRUE, Pool
@@ -25,7 +26,7 @@ from merc.linear.termination import declared_termination
 from merc.model.data import Data
 from merc.statespace.labels import Declarations, ListedLabels, MultiAction, TermLabels
 from merc.statespace.lts import LTS, Weights
-from merc.statespace.search import Search
+from merc.statespace.search import BEFORE_START, Search
 from merc.statespace.spelling import UNEXPLORED
 from merc.support.guard import guarded
 from merc.support.limits import MAX_LTS, MAX_STATES
@@ -34,16 +35,16 @@ from merc.system.theory import Theory
 
 MARKER = "labelled_transition_system"
 _CELLS = {"@member": "@fset_cons", "@copies": "@fbag_cons"}  # the constructors of finite sets and bags, in both tools
-_LEFT_OUT = -1  # as the number of a label
+_LEFT_OUT = LabelId(-1)  # as the number of a label
 
 
 @runtime_checkable
 class StateValues(Protocol):
     """What the origin of a state space knows of its states, as terms in the pool of its labels."""
 
-    parameters: list[int]
+    parameters: list[TermId]
 
-    def values(self, state: int) -> Sequence[int]: ...
+    def values(self, state: StateId) -> Sequence[TermId]: ...
 
 
 # Writing
@@ -63,11 +64,11 @@ class _ValueExport(Export):
     """mCRL2 compares labels as they stand, so a set gets its normal form there wherever that is known."""
 
     def __init__(self, data: Data) -> None:
-        self._in_order: set[int] = set()  # the sets and bags that are written with constructors
+        self._in_order: set[TermId] = set()  # the sets and bags that are written with constructors
         self._ranks = {v.constructor: rank for variants in data.structs.values() for rank, v in enumerate(variants)}
         super().__init__(data, MARKER, [*_CELLS, "@bag"])
 
-    def _term(self, term: int) -> int:
+    def _term(self, term: TermId) -> int:
         pool, name = self.pool, self.pool.name(term)
         head, arguments = pool.head(term), pool.arguments(term)
         if not (arguments and pool.flags(head) & BUILTIN and name in (*_CELLS, "@bag")):
@@ -80,7 +81,7 @@ class _ValueExport(Export):
             function = self.symbol(_CELLS[name], pool.sort(head))
         return self.make("DataAppl", function, *map(self.translator.term, arguments))
 
-    def _bag_parts(self, function: int, finite: int) -> tuple[int, int]:
+    def _bag_parts(self, function: TermId, finite: TermId) -> tuple[TermId, TermId]:
         """merc adds a bag's finite part to its function, where mCRL2 lets it override the function."""
         pool = self.pool
         if pool.name(function) == "@never" or not pool.arguments(finite):
@@ -89,12 +90,12 @@ class _ValueExport(Export):
         count = pool.call("+", NAT, pool.apply(function, [element]), pool.call("count", NAT, element, finite))
         return pool.bind(LAMBDA, [element], count), pool.call("{:}", pool.sort(finite))
 
-    def _is_in_order(self, element: int, rest: int) -> bool:
+    def _is_in_order(self, element: TermId, rest: TermId) -> bool:
         if not self.pool.arguments(rest):
             return self.pool.is_value(rest)
         return rest in self._in_order and self._is_less(element, self.pool.argument(rest, 0))
 
-    def _is_less(self, a: int, b: int) -> bool:
+    def _is_less(self, a: TermId, b: TermId) -> bool:
         """By `<` on numbers, truth values, lists and structs. False where it is not known."""
         pool = self.pool
         if pool.kind(a) == pool.kind(b) == NUMBER:
@@ -123,7 +124,7 @@ class _LtsWriter:
         actions = [*self.labels.declarations.actions, *([] if lts.is_complete else [unexplored])]
         writer.put(export.translator.terms(states.parameters if states else ()))
         writer.put(writer.sequence([export.action_label(action) for action in actions]))
-        labels = [self._label(self.labels.multi_action(label)) for label in range(len(self.labels))]
+        labels = [self._label(self.labels.multi_action(label)) for label in self.labels.numbers()]
         write_transitions(writer, lts._transitions, labels, self._put_target)
         mark, loop = writer.make("transition"), self._label(MultiAction((unexplored,)))
         for state in range(lts.explored, lts.states):
@@ -131,17 +132,17 @@ class _LtsWriter:
                 writer.put(output)
                 writer.put_count(state)
         if isinstance(states, Search):
-            states.moves(-1)  # a search that has come to rest gives values only once it has made a step again
+            states.moves(BEFORE_START)  # a search that has come to rest gives values only once it has made a step again
         if states:
             write_states(export.translator, lts.states, states.values)
         writer.put(writer.make("initial_state"))
-        self._put_target(lts.initial)
+        self._put_target(lts._initial)
         return writer.finish()
 
     def _label(self, label: MultiAction) -> int:
         return self.writer.make("TimedMultAct", self.export.actions(label.actions), self.export.time(label.time))
 
-    def _put_target(self, target: int) -> None:
+    def _put_target(self, target: StateId) -> None:
         weights = ((target, 1),) if target >= 0 else self.lts._weights[-1 - target]
         total = sum(weight for _, weight in weights)
         self.writer.put_count(len(weights))
@@ -180,7 +181,9 @@ class _LtsReader:
         self.data.declare_actions([action for action in actions if not self._is_reserved(action)])
         self.terms = self.data.terms
         self.parameters = self.terms.variables(parameters)
-        self.distributions: dict[tuple[tuple[int, int], ...], int] = {}  # of states with their chances, to targets
+        self.distributions: dict[
+            tuple[tuple[StateId, TermId], ...], StateId
+        ] = {}  # of states with their chances, to targets
         self.state_labels: list[int] = []
         initial = None
         for output in stream.rest():
@@ -200,13 +203,13 @@ class _LtsReader:
     def _is_reserved(self, action: int) -> bool:
         return self.stream.string(self.stream.parts(action, "ActId", 2)[0]) == UNEXPLORED
 
-    def _target(self) -> int:
+    def _target(self) -> StateId:
         stream, state = self.stream, self.transitions.state
         count = stream.number()
         if count == 1:
             return state(stream.number())
         chances = tuple([(state(stream.number()), self.terms.term(stream.take(), REAL)) for _ in range(count)])
-        return self.distributions.setdefault(chances, -1 - len(self.distributions))
+        return self.distributions.setdefault(chances, StateId(-1 - len(self.distributions)))
 
     def _label(self, aterm: int) -> MultiAction | None:
         """None for the mark of an unexplored state."""
@@ -227,7 +230,7 @@ class _LtsReader:
         if self.state_labels:
             transitions.state(len(self.state_labels) - 1)
         explored = transitions.states
-        numbers: dict[MultiAction, int] = {}  # labels that differ in the file may be one as values
+        numbers: dict[MultiAction, LabelId] = {}  # labels that differ in the file may be one as values
         renumbered = []
         for number, label in enumerate(stored):
             if label is None:
@@ -236,7 +239,7 @@ class _LtsReader:
                 continue
             actions = tuple(sorted(map(values.of_action, copy.terms(label.actions))))
             time = NO_TERM if label.time == NO_TERM else values.of(copy.term(label.time))
-            renumbered.append(numbers.setdefault(MultiAction(actions, time), len(numbers)))
+            renumbered.append(numbers.setdefault(MultiAction(actions, time), LabelId(len(numbers))))
         weights = [[(s, values.of(copy.term(chance))) for s, chance in chances] for chances in self.distributions]
         has_values = len(self.state_labels) == transitions.states and NO_TERM not in self.state_labels
         return LTS(
@@ -252,7 +255,7 @@ class _LtsReader:
         )
 
 
-def _weights(pool: Pool, chances: list[tuple[int, int]]) -> Weights:
+def _weights(pool: Pool, chances: list[tuple[StateId, TermId]]) -> Weights:
     if any(pool.kind(chance) != NUMBER for _, chance in chances):
         raise Unreadable("a probability is no number")
     fractions = [(state, *pool.fraction(chance)) for state, chance in chances]
@@ -271,7 +274,7 @@ class _Values:
         self.source = source
         self._machine: Machine | None = None
 
-    def of(self, term: int) -> int:
+    def of(self, term: TermId) -> TermId:
         if self.data.pool.is_value(term) or not self.data.pool.is_closed(term):
             return term
         self._machine = self._machine or Machine(Theory(self.data), self.source)
@@ -279,7 +282,7 @@ class _Values:
             return self._machine.value(term, lambda: (self.source, None))
         return term
 
-    def of_action(self, action: int) -> int:
+    def of_action(self, action: TermId) -> TermId:
         pool = self.data.pool
         return pool.apply(pool.head(action), [self.of(argument) for argument in pool.arguments(action)])
 
@@ -294,7 +297,7 @@ class _StoredStates:
         self._sorts = tuple(map(reader.terms.pool.sort, reader.parameters))
         self.parameters = list(copy.terms(reader.parameters))
 
-    def values(self, state: int) -> tuple[int, ...]:
+    def values(self, state: StateId) -> tuple[TermId, ...]:
         reader = self._reader
         with faults_worded(reader.source, "lts", MAX_LTS):
             terms = reader.terms.values(self._leaves(reader.state_labels[state]), self._sorts)

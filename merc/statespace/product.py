@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from merc._core import LabelId, StateId
 from merc._core.lts.graphs import quotient, relabelled, used_labels
 from merc._core.lts.product import Product, TooManyUnions
 from merc._core.lts.transitions import Column, Transitions
@@ -26,7 +27,7 @@ class Component(NamedTuple):
     """Every state has a row, and the rows are in order."""
 
     transitions: Transitions
-    initial: int
+    initial: StateId
 
 
 class Bounds(NamedTuple):
@@ -45,18 +46,20 @@ class Composed(NamedTuple):
     labels: list[Synchronisation]
 
 
-def component_of(system: LTS, vocabulary: Vocabulary) -> tuple[Component, dict[int, Meaning]]:
+def component_of(system: LTS, vocabulary: Vocabulary) -> tuple[Component, dict[LabelId, Meaning]]:
     """With what the labels of its transitions mean. Labels that mean the same become one."""
-    numbers: dict[Meaning, int] = {}
-    labels = [numbers.setdefault(meaning, len(numbers)) for meaning in vocabulary.meanings(system._label_table)]
+    numbers: dict[Meaning, LabelId] = {}
+    labels = [
+        numbers.setdefault(meaning, LabelId(len(numbers))) for meaning in vocabulary.meanings(system._label_table)
+    ]
     transitions = relabelled(system._transitions, system.states, labels)
     transitions = quotient(transitions, Column.of(range(system.states)), system.states)
     meanings = list(numbers)
     used = {label: meanings[label] for label in used_labels(transitions, len(meanings))}
-    return Component(transitions, system.initial), used
+    return Component(transitions, system._initial), used
 
 
-def termination_of(system: LTS, labels: dict[int, Meaning], vocabulary: Vocabulary) -> int | None:
+def termination_of(system: LTS, labels: dict[LabelId, Meaning], vocabulary: Vocabulary) -> LabelId | None:
     """Which of the labels is successful termination."""
     for label, meaning in labels.items():
         if len(meaning) == 1 and system._terminate and vocabulary.name(meaning[0]) == system._terminate:
@@ -93,7 +96,7 @@ def compose(
         participants, result = sorted(a.participants + b.participants), sorted(a.result + b.result)
         return number(Synchronisation(tuple(participants), tuple(result), a.locks | b.locks))
 
-    entries: list[tuple[Sequence[tuple[int, int]], Sequence[int], int]] = []
+    entries: list[tuple[Sequence[tuple[int, LabelId]], Sequence[int], int]] = []
     for participants, result, locks in rules:
         inside = [(positions[component], label) for component, label in participants if component in positions]
         outside = tuple([participant for participant in participants if participant[0] not in positions])
@@ -164,7 +167,10 @@ def _refusal(system: LTS, number: int, reason: str) -> Error:
 
 
 def _action_names(
-    systems: Sequence[LTS], labels: Sequence[dict[int, Meaning]], ends: Sequence[int | None], vocabulary: Vocabulary
+    systems: Sequence[LTS],
+    labels: Sequence[dict[LabelId, Meaning]],
+    ends: Sequence[LabelId | None],
+    vocabulary: Vocabulary,
 ) -> set[str]:
     """Of all but termination. A time stamp is refused."""
     names: set[str] = set()

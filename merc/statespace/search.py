@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable
 from math import gcd, lcm
 from typing import NamedTuple, TypeVar
 
+from merc._core import LabelId, StateId, TermId
 from merc._core.engine.space import StateSpace, TooManyLabels
 from merc._core.engine.successors import EmptyDistribution, Process, TooManyUnions
 from merc._core.rewriting.simplifier import Simplifier
@@ -32,6 +33,7 @@ from merc.system.theory import Theory
 
 Progress = Callable[[int, int], None]  # is told how many states are explored, and how many are found
 ALL = (1 << 31) - 2  # the most states that can be numbered
+BEFORE_START = StateId(-1)  # its one move is to the initial state
 _MOST_THREADS = 256
 _Result = TypeVar("_Result")
 
@@ -43,16 +45,16 @@ def usable_cores() -> int:
 class Move(NamedTuple):
     """One way to make a transition. A negative `target` is a distribution."""
 
-    label: int
-    target: int
+    label: LabelId
+    target: StateId
     steps: tuple[int, ...]  # the positions in `linear.steps` of those that happen together
-    choices: tuple[tuple[int, ...], ...]  # for each of them, the values of its sum variables
+    choices: tuple[tuple[TermId, ...], ...]  # for each of them, the values of its sum variables
 
 
 class Failure:
     """An error in the transitions of a state. It does not hold the exception, whose traceback leads to the search."""
 
-    def __init__(self, state: int, diagnostics: tuple[Diagnostic, ...]) -> None:
+    def __init__(self, state: StateId, diagnostics: tuple[Diagnostic, ...]) -> None:
         self.state = state
         self.diagnostics = diagnostics
 
@@ -71,13 +73,13 @@ class ExploredLabels(TermLabels):
     def __len__(self) -> int:
         return self._space.label_count
 
-    def multi_action(self, label: int) -> MultiAction:
+    def multi_action(self, label: LabelId) -> MultiAction:
         return MultiAction(*self._space.label(label))
 
-    def text(self, label: int) -> str:
+    def text(self, label: LabelId) -> str:
         return self._space.plain_label(label, self.printer.text) or super().text(label)
 
-    def is_only(self, label: int, name: str) -> bool:
+    def is_only(self, label: LabelId, name: str) -> bool:
         return not self._space.has_data(label) and super().is_only(label, name)
 
 
@@ -90,17 +92,17 @@ class _Client:
         self._numbers: dict[Weights, int] = {}
         self._machine = machine
 
-    def check_label(self, actions: tuple[int, ...]) -> None:
+    def check_label(self, actions: tuple[TermId, ...]) -> None:
         for action in actions:
             for value in self._machine.pool.arguments(action):
                 self._machine.require_value(value, strict=False)
 
-    def distribution(self, branches: list[tuple[int, int]]) -> int:
+    def distribution(self, branches: list[tuple[StateId, TermId]]) -> StateId:
         for _, chance in branches:
             self._machine.require_value(chance, strict=True)
         fractions = [self._machine.pool.fraction(chance) for _, chance in branches]
         whole = lcm(*[denominator for _, denominator in fractions])
-        shares: dict[int, int] = defaultdict(int)
+        shares: dict[StateId, int] = defaultdict(int)
         for (state, _), (numerator, denominator) in zip(branches, fractions):
             shares[state] += numerator * (whole // denominator)
         if (total := sum(shares.values())) != whole:
@@ -116,7 +118,7 @@ class _Client:
         if weights not in self._numbers:
             self._numbers[weights] = len(self.distributions)
             self.distributions.append(weights)
-        return -1 - self._numbers[weights]
+        return StateId(-1 - self._numbers[weights])
 
 
 class Search:
@@ -196,7 +198,7 @@ class Search:
                 self._levels_left -= 1
                 self._level_end = space.count
 
-    def expand(self, states: Iterable[int]) -> None:
+    def expand(self, states: Iterable[StateId]) -> None:
         self.running(lambda: self.space.expand(states))
 
     @property
@@ -204,14 +206,14 @@ class Search:
         """Whether every state is expanded, or a bound is reached."""
         return self._levels_left == 0 or self.space.is_full or self.space.explored == self.space.count
 
-    def moves(self, state: int) -> list[Move]:
-        """Every way to make a transition, so one may come twice. State -1 has the move to the initial state."""
+    def moves(self, state: StateId) -> list[Move]:
+        """Every way to make a transition, so one may come twice."""
         return [
             Move(label, target, tuple([number - 1 for number, _ in causes]), tuple([values for _, values in causes]))
             for label, target, causes in self.running(lambda: self.space.moves(state))
         ]
 
-    def values(self, state: int) -> tuple[int, ...]:
+    def values(self, state: StateId) -> tuple[TermId, ...]:
         """A term for each of `parameters`."""
         return self.space.values(state)
 

@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import NO_TERM, Pool
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 
-Guard = tuple[int, int]  # a parameter, and the value that it must have
+Guard = tuple[TermId, TermId]  # a parameter, and the value that it must have
 
 
 class Summand(NamedTuple):
     """See _core/engine/successors.pxd."""
 
-    variables: tuple[int, ...]
+    variables: tuple[TermId, ...]
     guards: list[Guard]
-    test: int  # the other conjuncts that have none of the variables
-    condition: int  # all the other conjuncts
-    actions: tuple[int, ...]
-    time: int
-    updates: dict[int, int]
-    draws: tuple[int, ...]
-    density: int
+    test: TermId  # the other conjuncts that have none of the variables
+    condition: TermId  # all the other conjuncts
+    actions: tuple[TermId, ...]
+    time: TermId
+    updates: dict[TermId, TermId]
+    draws: tuple[TermId, ...]
+    density: TermId
     mask: int
 
 
@@ -44,7 +45,11 @@ def with_clock(linear: Linear) -> list[Step]:
 
 
 def summand_of(
-    pool: Pool, step: Step, parameters: Collection[int], constants: dict[int, int], as_guard: Callable[[int], Guard]
+    pool: Pool,
+    step: Step,
+    parameters: Collection[TermId],
+    constants: dict[TermId, TermId],
+    as_guard: Callable[[TermId], Guard],
 ) -> Summand:
     """`constants` has values for the global variables."""
     guards, others = [], []

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from merc._core import LabelId, TermId
 from merc._core.sorts.lattice import NAT
 from merc._core.terms.pool import NO_TERM, Pool
 from merc.diagnostics.errors import LimitError
@@ -28,7 +29,7 @@ MAX_SYNCHRONISATIONS = 1_000_000
 class Synchronisation(NamedTuple):
     """Two can also happen at once if their locks share no bit. Two with a common component always share one."""
 
-    participants: tuple[tuple[int, int], ...]  # components, each with one of its labels
+    participants: tuple[tuple[int, LabelId], ...]  # components, each with one of its labels
     result: Meaning
     locks: int
 
@@ -41,8 +42,8 @@ class _LabelComposer(Composer):
 
 def synchronisations(
     tree: Tree,
-    labels: Sequence[dict[int, Meaning]],
-    ends: Sequence[int | None],
+    labels: Sequence[dict[LabelId, Meaning]],
+    ends: Sequence[LabelId | None],
     terminate: str,
     vocabulary: Vocabulary,
     source: Source,
@@ -78,17 +79,17 @@ class _Steps:
         self.pool = Pool()
         self.context = Context(Processes(Data(self.pool), source), Options(max_summands=limit))
         self._sort = self.pool.sorts.named("Value")
-        self._constants: dict[Hashable, int] = {}
-        self._examples: dict[int, Action] = {}  # for each constant, an action with that value
-        self._actions: dict[int, Action] = {}
-        self._components: dict[int, int] = {}
+        self._constants: dict[Hashable, TermId] = {}
+        self._examples: dict[TermId, Action] = {}  # for each constant, an action with that value
+        self._actions: dict[TermId, Action] = {}
+        self._components: dict[TermId, int] = {}
 
-    def of(self, component: int, label: int, meaning: Meaning, bit: int) -> Step:
+    def of(self, component: int, label: LabelId, meaning: Meaning, bit: int) -> Step:
         variable = self.pool.variable(f"component{component}", NAT)
         self._components[variable] = component
         return Step((), (), tuple(map(self._term, meaning)), {variable: self.pool.number(label, NAT)}, mask=bit)
 
-    def _term(self, action: Action) -> int:
+    def _term(self, action: Action) -> TermId:
         data = self.vocabulary.data(action)
         if data not in self._constants:
             self._constants[data] = self.pool.symbol(f"value{len(self._constants)}", self._sort, FREE_CONSTRUCTOR)
@@ -97,12 +98,14 @@ class _Steps:
         self._actions[term] = action
         return term
 
-    def _action(self, term: int) -> Action:
+    def _action(self, term: TermId) -> Action:
         if term not in self._actions:
             example = self._examples[self.pool.argument(term, 0)]
             self._actions[term] = self.vocabulary.renamed(example, self.pool.name(term))
         return self._actions[term]
 
     def synchronisation(self, step: Step) -> Synchronisation:
-        participants = [(self._components[key], self.pool.fraction(label)[0]) for key, label in step.updates.items()]
+        participants = [
+            (self._components[key], LabelId(self.pool.fraction(label)[0])) for key, label in step.updates.items()
+        ]
         return Synchronisation(tuple(sorted(participants)), tuple(sorted(map(self._action, step.actions))), step.mask)

@@ -17,6 +17,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+from merc._core import LabelId, SortId, TermId
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FSET, NAMED, REAL, SET, Lattice
 from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.errors import Diagnostic, diagnose
@@ -85,9 +86,9 @@ class TermVocabulary(Vocabulary):
 
     def meanings(self, table: LabelTable) -> list[Meaning]:
         assert isinstance(table, TermLabels)
-        return [self._meaning(*table.multi_action(label)) for label in range(len(table))]
+        return [self._meaning(*table.multi_action(label)) for label in table.numbers()]
 
-    def _meaning(self, actions: tuple[int, ...], time: int) -> Meaning:
+    def _meaning(self, actions: tuple[TermId, ...], time: TermId) -> Meaning:
         if time != NO_TERM:
             actions += (self._pool.call(STAMP, ACTION, time),)
         return actions if len(actions) < 2 else tuple(sorted(actions))
@@ -133,7 +134,7 @@ class TextVocabulary(Vocabulary):
     def meanings(self, table: LabelTable) -> list[Meaning]:
         if self._has_sorts:
             assert isinstance(table, TermLabels)
-            return [self._sorted_meaning(table, label) for label in range(len(table))]
+            return [self._sorted_meaning(table, label) for label in table.numbers()]
         has_parts = _HAS_PARTS.search
         return [self._meaning(text) if has_parts(text) else (text,) for text in table.texts()]
 
@@ -141,7 +142,7 @@ class TextVocabulary(Vocabulary):
         actions, stamp = split_label(text)
         return self._with_stamp([self._spelled(normal_action(action), action) for action in actions], stamp)
 
-    def _sorted_meaning(self, table: TermLabels, label: int) -> Meaning:
+    def _sorted_meaning(self, table: TermLabels, label: LabelId) -> Meaning:
         pool = table.declarations.data.pool
         terms, time = table.multi_action(label)
         actions = []
@@ -193,12 +194,12 @@ class TextVocabulary(Vocabulary):
         return self._spelled(name + _SORTS, name) if self._has_sorts else name
 
 
-def _kinds(sorts: Lattice, sort: int) -> str:
+def _kinds(sorts: Lattice, sort: SortId) -> str:
     """As much of an action's sort as two models have to agree on. One may say Pos for Nat, or name a struct its way."""
     return ",".join(_kind(sorts, part) for part in sorts.domain(sort))
 
 
-def _kind(sorts: Lattice, sort: int) -> str:
+def _kind(sorts: Lattice, sort: SortId) -> str:
     kind = sorts.kind(sort)
     if kind == NAMED:
         return "Bool" if sort == BOOL else "Number" if sort <= REAL else "Named"

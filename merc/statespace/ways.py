@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Protocol
 
+from merc._core import LabelId, StateId
 from merc._core.lts.paths import Paths, flattened
 from merc._core.lts.transitions import Column, Transitions
 from merc.statespace.aut import StateSpace
@@ -17,7 +18,7 @@ class Explored(StateSpace, Protocol):
     _terminate: str
 
     @property
-    def _supports(self) -> list[list[int]]: ...
+    def _supports(self) -> list[list[StateId]]: ...
 
 
 class Way:
@@ -26,7 +27,7 @@ class Way:
     The steps from `loop_start` on repeat for ever; a path that ends has none.
     """
 
-    def __init__(self, labels: Sequence[int], states: Sequence[int], loop_start: int | None = None) -> None:
+    def __init__(self, labels: Sequence[LabelId], states: Sequence[StateId], loop_start: int | None = None) -> None:
         self.labels = labels
         self.states = states
         self.loop_start = len(labels) if loop_start is None else loop_start
@@ -50,11 +51,11 @@ class Ways:
         """Nearest first."""
         return self._paths.deadlocks
 
-    def to_state(self, state: int) -> Way | None:
+    def to_state(self, state: StateId) -> Way | None:
         return _way(self._paths, state)
 
     def to_deadlock(self) -> Way | None:
-        return self.to_state(memoryview(self.deadlocks)[0]) if len(self.deadlocks) else None
+        return self.to_state(StateId(memoryview(self.deadlocks)[0])) if len(self.deadlocks) else None
 
     def through(self, wanted: bytes) -> Way | None:
         """Its last step has a wanted label. `wanted` has a flag for each."""
@@ -63,7 +64,7 @@ class Ways:
         source, label, target = transition
         return _extended(self.to_state(source), [label], [target], is_loop=False)
 
-    def to_cycle(self, label: int) -> tuple[Way | None, bool]:
+    def to_cycle(self, label: LabelId) -> tuple[Way | None, bool]:
         """To the nearest state on a cycle of steps with this label, and by a shortest one back to it.
 
         Also says whether exploring more might close a cycle through a nearer state.
@@ -79,21 +80,22 @@ class Ways:
         return way, way.loop_start > 0 and self._paths.may_lead_out(part, state)
 
 
-def _way(paths: Paths, state: int) -> Way | None:
+def _way(paths: Paths, state: StateId) -> Way | None:
     path = paths.to_state(state)
     return path and Way(memoryview(path[0]), memoryview(path[1]))
 
 
-def _extended(way: Way | None, labels: list[int], states: Sequence[int], *, is_loop: bool) -> Way:
+def _extended(way: Way | None, labels: list[LabelId], states: Sequence[StateId], *, is_loop: bool) -> Way:
     assert way is not None
     more = Column.of([*way.labels, *labels]), Column.of([*way.states, *states])
     return Way(memoryview(more[0]), memoryview(more[1]), len(way.labels) if is_loop else None)
 
 
-def _shortest_cycle(system: Transitions, state: int) -> Sequence[int]:
+def _shortest_cycle(system: Transitions, state: StateId) -> Sequence[StateId]:
     """The states after `state`, which is also the last."""
     first, states = memoryview(system.first), len(system.first) - 1
-    successors = dict.fromkeys(memoryview(system.target)[first[state] : first[state + 1]])
+    targets: memoryview[StateId] = memoryview(system.target)
+    successors = dict.fromkeys(targets[first[state] : first[state + 1]])
     way = _way(Paths(system, states, states, successors, lambda label: False), state)
     assert way is not None
     return way.states

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 
+from merc._core import LabelId, StateId
 from merc._core.lts.transitions import Transitions
 
 class TooManyUnions(Exception): ...
@@ -8,8 +9,8 @@ class Product:
     def __init__(
         self,
         systems: list[Transitions],
-        initial: list[int],
-        synchronisations: list[tuple[Sequence[tuple[int, int]], Sequence[int], int]],
+        initial: list[StateId],
+        synchronisations: list[tuple[Sequence[tuple[int, LabelId]], Sequence[int], int]],
         join: Callable[[int, int], int],
     ) -> None: ...
     @property

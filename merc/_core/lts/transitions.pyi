@@ -1,4 +1,6 @@
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from merc._core import LabelId, StateId
 
 class Column:
     @staticmethod
@@ -15,13 +17,13 @@ class Transitions:
     @property
     def target(self) -> Column: ...
     @staticmethod
-    def of(states: int, sources: list[int], labels: list[int], targets: list[int]) -> Transitions: ...
+    def of(states: int, sources: list[StateId], labels: list[LabelId], targets: list[StateId]) -> Transitions: ...
     def lines(
         self,
         before: bytes,
         labels: int,
-        texts_of: Callable[[range], tuple[list[bytes], list[bytes]]],
+        texts_of: Callable[[Sequence[LabelId]], tuple[list[bytes], list[bytes]]],
         distributions: list[bytes],
         first_state: int = 0,
     ) -> Iterator[bytes]: ...
-    def only_ends(self, label: int) -> bool: ...
+    def only_ends(self, label: LabelId) -> bool: ...
