@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from merc._core import TermId
 from merc._core.rewriting.overlaps import overruled, unbound_variables
 from merc._core.terms.pool import TRUE
 from merc.check.checker import Checked
@@ -37,7 +38,7 @@ def _replaced_comparisons(model: Model) -> Iterator[Diagnostic]:
         yield diagnose("comparison-replaced", model.source, equation.span, notes, operator=operator, sort=name)
 
 
-def _unbound_variables(model: Model, equation: Equation, unbound: list[int]) -> Iterator[Diagnostic]:
+def _unbound_variables(model: Model, equation: Equation, unbound: list[TermId]) -> Iterator[Diagnostic]:
     assert equation.span
     start, end = equation.span
     tree = parse(Source("eqn " + model.source.text[start:end]))  # a model keeps no syntax
@@ -48,7 +49,7 @@ def _unbound_variables(model: Model, equation: Equation, unbound: list[int]) -> 
         yield diagnose("unbound-variable", model.source, (use.start + shift, use.end + shift), name=name)
 
 
-def _never_used(model: Model, equation: Equation, other: Equation, binding: dict[int, int]) -> Diagnostic:
+def _never_used(model: Model, equation: Equation, other: Equation, binding: dict[TermId, TermId]) -> Diagnostic:
     source = model.source
     assert equation.span and other.span
     notes = []
@@ -65,12 +66,12 @@ def _never_used(model: Model, equation: Equation, other: Equation, binding: dict
     return diagnose("equation-never-used", source, equation.span, notes, line=source.position(other.span.start)[0])
 
 
-def _excluding_condition(model: Model, equation: Equation, binding: dict[int, int]) -> str:
+def _excluding_condition(model: Model, equation: Equation, binding: dict[TermId, TermId]) -> str:
     """A condition for the general equation that leaves `equation` its case; empty if there is no simple one."""
     from merc.model.term_text import abbreviated  # only needed for a warning, and slow to import
 
     pool, data = model.pool, model.data
-    renaming: dict[int, int] = {}  # from the variables of `equation` to those of the general one
+    renaming: dict[TermId, TermId] = {}  # from the variables of `equation` to those of the general one
     differences = []
     for variable, part in binding.items():
         if pool.is_closed(part):

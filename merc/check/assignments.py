@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from merc._core import TermId
 from merc.check.walked import Walked
 from merc.diagnostics.errors import listed
 from merc.syntax.tree import Node
 
 
-def report_unclear_target(walk: Walked, name: Node, assigned: list[Node], fitting: list[int]) -> None:
+def report_unclear_target(walk: Walked, name: Node, assigned: list[Node], fitting: list[TermId]) -> None:
     """`fitting` has the processes with all the assigned parameters."""
     report, behaviours = walk.report, walk.signature.behaviours
     overloads = behaviours.get(name.text, [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, NO_SORT, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TUPLE
@@ -35,9 +36,9 @@ class ProcessWalk(DataWalk):
         self.operator_places: list[int] = []  # their constraints
         self._enclosing = NO_TERM
         self._summed: list[str] = []  # the names that the enclosing sums and distributions bind
-        self._unchanged: dict[tuple[int, ...], tuple[int, list[str]]] = {}
+        self._unchanged: dict[tuple[TermId, ...], tuple[TermId, list[str]]] = {}
 
-    def declare_equation(self, equation: Node, role: str, result: int) -> tuple[int, list[Local]]:
+    def declare_equation(self, equation: Node, role: str, result: SortId) -> tuple[TermId, list[Local]]:
         """Declare the process or propositional variable on an equation's left side."""
         name, *variables, _ = equation.children
         locals_ = self.declare(variables[0].children if variables else (), equation, "parameter")
@@ -55,7 +56,7 @@ class ProcessWalk(DataWalk):
         self.parameters[symbol] = by_name
         return symbol, locals_
 
-    def body(self, symbol: int, parameters: list[Local], body: Node) -> int:
+    def body(self, symbol: TermId, parameters: list[Local], body: Node) -> int:
         """Walk the right side of an equation; returns its constraint."""
         self._enclosing = symbol
         shadowed = self.enter(parameters)
@@ -98,7 +99,7 @@ class ProcessWalk(DataWalk):
             self.data(argument)
         self.add(op.INSTANCE, group, len(node.children) - 1, node)
 
-    def known(self, term: int) -> None:
+    def known(self, term: TermId) -> None:
         self.add(op.KNOWN, term, 0, None)
 
     def _bound_process(self, node: Node) -> None:
@@ -130,7 +131,7 @@ class ProcessWalk(DataWalk):
         self.known(unchanged)
         self.form(forms.ASSIGNMENT_CALL, [*sorts, ANY, ANY], PROCESS, node)
 
-    def _assignment_target(self, name: Node, assigned: dict[str, Node]) -> int:
+    def _assignment_target(self, name: Node, assigned: dict[str, Node]) -> TermId:
         """The one process that has all the assigned parameters."""
         overloads = self.signature.behaviours.get(name.text, [])
         fitting = [s for s in overloads if s in self.parameters and assigned.keys() <= self.parameters[s].keys()]
@@ -159,7 +160,7 @@ class ProcessWalk(DataWalk):
             report_unassigned(self, name, lacking)
         return widened
 
-    def _unchanged_call(self, symbol: int) -> tuple[int, list[str]]:
+    def _unchanged_call(self, symbol: TermId) -> tuple[TermId, list[str]]:
         """The call that passes each parameter the variable of its name, and the names that have none in scope."""
         parameters = self.parameters[symbol]
         key = (symbol, self._enclosing, *[self.scope[name].payload for name in self._summed if name in parameters])

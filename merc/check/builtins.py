@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import S, T
 from merc._core.terms.pool import BUILTIN, Pool
 from merc.check.report import Report
@@ -56,7 +57,7 @@ _RESOLVER.data.sort_names.update(S=S, T=T)
 
 
 @cache
-def _resolved_schemes(name: str) -> list[tuple[str, int, int]]:
+def _resolved_schemes(name: str) -> list[tuple[str, SortId, int]]:
     """Each overload's template, sort and flags. A sort is resolved once, and then copied for each specification."""
     return [(template, _RESOLVER.resolve(scheme.sort), scheme.flags) for template, scheme in schemes()[name]]
 
@@ -66,9 +67,9 @@ class Builtins:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._symbols: dict[str, list[tuple[str, int]]] = {}
+        self._symbols: dict[str, list[tuple[str, TermId]]] = {}
 
-    def with_templates(self, name: str) -> list[tuple[str, int]]:
+    def with_templates(self, name: str) -> list[tuple[str, TermId]]:
         if name not in schemes():
             return []
         if name not in self._symbols:
@@ -78,5 +79,5 @@ class Builtins:
             ]
         return self._symbols[name]
 
-    def overloads(self, name: str) -> list[int]:
+    def overloads(self, name: str) -> list[TermId]:
         return [symbol for _, symbol in self.with_templates(name)]

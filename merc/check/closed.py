@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, FORMULA
 from merc._core.terms.pool import TUPLE
@@ -17,10 +18,10 @@ from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 
 # What a name stands for: a term of the specification, the text of an expression, or nothing.
-Bindings = Callable[[str], int | str | None]
+Bindings = Callable[[str], TermId | str | None]
 
 
-def check_expression(source: Source, against: Checked, bindings: Bindings | None = None, sort: int = ANY) -> int:
+def check_expression(source: Source, against: Checked, bindings: Bindings | None = None, sort: SortId = ANY) -> TermId:
     """The term for an expression that must fit `sort`."""
     walk = _walk_in(against.walk.signature, source)
     tree = parse(source, "expression")

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from merc._core import TermId
 from merc._core.sorts.lattice import FUNCTION
 from merc.check.checker import Checked
 from merc.check.closed import check_expression
@@ -49,7 +50,7 @@ def _edits(checked: Checked, name: str, value: str) -> Iterator[tuple[Span, str]
         yield Span(section.end, section.end), f" eqn {equation}"
 
 
-def _constant(checked: Checked, name: str) -> int:
+def _constant(checked: Checked, name: str) -> TermId:
     """The mapping of that name, which no equation may apply to arguments."""
     data, pool, source = checked.model.data, checked.model.pool, checked.model.source
     symbols = data.functions.get(name, [])
@@ -68,7 +69,7 @@ def _constant(checked: Checked, name: str) -> int:
     raise TypeCheckError.at("not-settable", source, declared.name.span, name=name, reason=reason)
 
 
-def _is_function(checked: Checked, symbol: int) -> bool:
+def _is_function(checked: Checked, symbol: TermId) -> bool:
     pool = checked.model.pool
     return pool.sorts.kind(pool.sort(symbol)) == FUNCTION
 

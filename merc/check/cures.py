@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from merc._core import SortId
 from merc._core.sorts.lattice import BAG, FBAG, FUNCTION, INT, LIST, POS, REAL, Lattice
 from merc.diagnostics.source import Source
 from merc.model.data import NUMERIC_SORTS
@@ -37,7 +38,7 @@ def quoted(source: Source, node: Node) -> str:
     return text if len(text) <= MAX_QUOTED and text.isprintable() else "..."
 
 
-def for_mismatch(sorts: Lattice, source: Source, node: Node, found: int, expected: int) -> list[str]:
+def for_mismatch(sorts: Lattice, source: Source, node: Node, found: SortId, expected: SortId) -> list[str]:
     """For an expression of the shape `found` at a place that needs `expected`."""
     text, kind, expected_kind = quoted(source, node), sorts.kind(found), sorts.kind(expected)
     if found in NUMERIC_SORTS and expected in NUMERIC_SORTS and expected < found and node.kind != "number":
@@ -56,7 +57,7 @@ def for_mismatch(sorts: Lattice, source: Source, node: Node, found: int, expecte
     return []
 
 
-def _narrowing(source: Source, node: Node, found: int, expected: int) -> list[str]:
+def _narrowing(source: Source, node: Node, found: SortId, expected: SortId) -> list[str]:
     certain = "is positive" if expected == POS else "is never negative" if found == INT else "is whole"
     notes = [f"if it {certain}, write `{NUMERIC_SORTS[found]}2{NUMERIC_SORTS[expected]}({quoted(source, node)})`"]
     if found != REAL:
@@ -79,7 +80,7 @@ def _division_in(node: Node) -> Node | None:
     return None
 
 
-def _other_domain(sorts: Lattice, node: Node, found: int, expected: int) -> list[str]:
+def _other_domain(sorts: Lattice, node: Node, found: SortId, expected: SortId) -> list[str]:
     has, needs = sorts.domain(found), sorts.domain(expected)
     if len(has) != len(needs) or all(sorts.unify(own, needed) >= 0 for own, needed in zip(has, needs)):
         return []

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, LIST, PARAMETER, POS, REAL, SET
 from merc._core.terms.pool import BUILTIN
@@ -29,7 +30,7 @@ class Misfit(NamedTuple):
     """An argument that an overload cannot take, and the shape that it needs there."""
 
     position: int
-    wanted: int
+    wanted: SortId
 
 
 class Explainer:
@@ -41,7 +42,7 @@ class Explainer:
         self.sorts = walk.pool.sorts
         self.words = SortWords(walk.signature.data)
 
-    def report_all(self, faults: list[tuple[int, int, int]]) -> None:
+    def report_all(self, faults: list[tuple[int, int, SortId]]) -> None:
         for index, fault, sort in faults:
             if self.solver.describe(index)[0] != op.KNOWN and self._name(index).text in self.report.doubtful:
                 continue
@@ -71,7 +72,7 @@ class Explainer:
         operation, _, detail, _, symbol = self.solver.describe(index)
         return self.walk.variables[detail] if operation == op.KNOWN and detail >= 0 else self.report.symbols.get(symbol)
 
-    def _shape(self, index: int) -> int:
+    def _shape(self, index: int) -> SortId:
         return min(self.solver.shapes(index), default=ANY)
 
     # Words
@@ -85,19 +86,19 @@ class Explainer:
         wider = sorted(shape for shape in shapes if POS <= shape <= REAL)[1:]
         return listed([self._shape_words(shape) for shape in shapes if shape not in wider] or ["?"], "or")
 
-    def _shape_words(self, shape: int) -> str:
+    def _shape_words(self, shape: SortId) -> str:
         kind = self.sorts.kind(shape)
         if kind in _COMPOUND and all(self.sorts.kind(part) == HOLE for part in self.sorts.arguments(shape)):
             return _ANY_OF_KIND.get(kind, "a function of one argument")
         return self.words(shape)
 
-    def _alternatives(self, shapes: Iterable[int]) -> str:
+    def _alternatives(self, shapes: Iterable[SortId]) -> str:
         """The shapes, without those that widen to another of them."""
         wanted = sorted(set(shapes))
         widest = [s for s in wanted if not any(s != other and self.sorts.distance(s, other) > 0 for other in wanted)]
         return listed(["a number" if shape == REAL else self._shape_words(shape) for shape in widest], "or")
 
-    def _candidate(self, symbol: int) -> str:
+    def _candidate(self, symbol: TermId) -> str:
         if declared := self.report.symbols.get(symbol):
             return f"{declaration_text(declared)} ({self.report.where(declared).removeprefix('on ')})"
         return f"`{self.pool.name(symbol)}: {self.words(self.pool.sort(symbol))}`"
@@ -112,13 +113,13 @@ class Explainer:
 
     # Mismatches
 
-    def _mismatch(self, index: int, sort: int, expected: str, notes: Iterable[str] = ()) -> None:
+    def _mismatch(self, index: int, sort: SortId, expected: str, notes: Iterable[str] = ()) -> None:
         node, found = self._node(index), self._shape(index)
         advice = cures.for_mismatch(self.sorts, self.report.source, node, found, sort)
         notes = dict.fromkeys([*notes, *self._provenance(index), *self._alias_meaning(expected, found), *advice])
         self.report.error("mismatch", node, notes, expected=expected, found=self._found(index))
 
-    def _alias_meaning(self, name: str, found: int) -> list[str]:
+    def _alias_meaning(self, name: str, found: SortId) -> list[str]:
         """Two function sorts cannot be compared by eye while one is behind an alias."""
         sort = self.walk.signature.data.sort_names.get(name)
         if sort is None or not self.sorts.kind(sort) == self.sorts.kind(found) == FUNCTION:
@@ -204,10 +205,10 @@ class Explainer:
 
     # Overloads
 
-    def _arity(self, symbol: int) -> int:
+    def _arity(self, symbol: TermId) -> int:
         return len(self.sorts.domain(self.pool.sort(symbol)))
 
-    def _no_overload(self, index: int, symbols: list[int], arguments: list[int]) -> None:
+    def _no_overload(self, index: int, symbols: list[TermId], arguments: list[int]) -> None:
         name = self._name(index).text
         candidates = [symbol for symbol in symbols if self._arity(symbol) == len(arguments)]
         if not candidates:
@@ -233,7 +234,7 @@ class Explainer:
         functions = self.walk.signature.data.functions.get(self._node(index).text, ())
         return self.solver.describe(index)[0] == op.NAME and any(self._arity(symbol) == 1 for symbol in functions)
 
-    def _blame_only_overload(self, symbol: int, misfits: list[Misfit], arguments: list[int]) -> None:
+    def _blame_only_overload(self, symbol: TermId, misfits: list[Misfit], arguments: list[int]) -> None:
         declared = self.report.symbols[symbol]
         parameters = list(self.walk.parameters.get(symbol, ()))
         for position, wanted in misfits:
@@ -245,7 +246,7 @@ class Explainer:
             expected = str(declared.domain[position]) if declared.domain else self.words(wanted)
             self._mismatch(arguments[position], wanted, expected, [note])
 
-    def _blame_builtin(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
+    def _blame_builtin(self, index: int, misfits: dict[TermId, list[Misfit]], arguments: list[int]) -> None:
         """Users think of a built-in as one function, so blame the arguments if its nearest overloads agree on them."""
         alike = [m for m in misfits.values() if not any(self._is_other_container(arguments[i], s) for i, s in m)]
         fewest = min(map(len, alike or misfits.values()))
@@ -265,7 +266,7 @@ class Explainer:
             note = f"for {place} of {self._title(index)}"
             self._mismatch(arguments[position], max(shapes), self._alternatives(shapes), [note])
 
-    def _is_other_container(self, argument: int, wanted: int) -> bool:
+    def _is_other_container(self, argument: int, wanted: SortId) -> bool:
         kinds = self.sorts.kind(self._shape(argument)), self.sorts.kind(wanted)
         return (
             all(kind in _ANY_OF_KIND for kind in kinds)
@@ -273,7 +274,7 @@ class Explainer:
             and kinds not in ((FSET, SET), (FBAG, BAG))
         )
 
-    def _list_candidates(self, index: int, misfits: dict[int, list[Misfit]], arguments: list[int]) -> None:
+    def _list_candidates(self, index: int, misfits: dict[TermId, list[Misfit]], arguments: list[int]) -> None:
         notes = []
         for symbol in sorted(misfits, key=lambda symbol: len(misfits[symbol]))[:MAX_CANDIDATES]:
             reasons = [
@@ -289,7 +290,7 @@ class Explainer:
         found = listed([self._found(argument) for argument in arguments], "and")
         self.report.error("no-overload", self._node(index), notes, name=self._title(index), found=found)
 
-    def _misfits(self, symbol: int, arguments: list[int]) -> list[Misfit]:
+    def _misfits(self, symbol: TermId, arguments: list[int]) -> list[Misfit]:
         sorts = self.sorts
         domain = sorts.domain(self.pool.sort(symbol))
         misfits = []

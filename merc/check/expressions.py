@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.generator import Generator
 from merc._core.sorts.lattice import ANY, NO_SORT, POS
@@ -27,7 +28,7 @@ Shadowed = list[tuple[str, Local | None]]
 class Groups(dict[str, int]):
     """The solver's group for each name, made on first use."""
 
-    def __init__(self, solver: Solver, overloads: Callable[[str], Sequence[int]]) -> None:
+    def __init__(self, solver: Solver, overloads: Callable[[str], Sequence[TermId]]) -> None:
         self.solver = solver
         self.overloads = overloads
 
@@ -41,7 +42,9 @@ class DataWalk(Generator):
 
     scope: dict[str, Local]
 
-    def __init__(self, signature: Signature, report: Report, overloads: Callable[[str], Sequence[int]] | None = None):
+    def __init__(
+        self, signature: Signature, report: Report, overloads: Callable[[str], Sequence[TermId]] | None = None
+    ):
         super().__init__(signature.pool)
         self.signature = signature
         self.report = report
@@ -51,7 +54,7 @@ class DataWalk(Generator):
         self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
         self.hiding: list[Declared] = []  # the variables that are named like a function
         self.binders: list[Node] = []
-        self.parameters: dict[int, dict[str, Local]] = {}  # of each process or propositional variable
+        self.parameters: dict[TermId, dict[str, Local]] = {}  # of each process or propositional variable
 
     # What the kernel asks for
 
@@ -74,7 +77,7 @@ class DataWalk(Generator):
             return self.solver.origins[local.payload].kind in ("binder", "update")
         return len(self.pool.sorts.domain(self.pool.sort(local.payload))) == count
 
-    def long_number(self, node: Node) -> int:
+    def long_number(self, node: Node) -> TermId:
         if len(node.text) > _MAX_DIGITS:
             raise LimitError.at("number-limit", self.report.source, node.span, limit=MAX_NUMBER_BITS)
         return self.pool.number(read_numeral(node.text), POS)
@@ -111,7 +114,7 @@ class DataWalk(Generator):
 
     def enter_globals(self, declarations: Iterable[Node]) -> list[Local]:
         """Global variables stay in scope. One may be declared again with the same sort."""
-        distinct: dict[tuple[str, int], Local] = {}
+        distinct: dict[tuple[str, SortId], Local] = {}
         for local in self.declare(declarations, None, "global variable"):
             distinct.setdefault((local.declared.name.text, local.payload), local)
         self.enter(distinct.values())
@@ -158,7 +161,7 @@ class DataWalk(Generator):
         self.leave(shadowed)
         self.add(operation, tag, len(locals_) + 1, node)
 
-    def form(self, tag: int, operands: Sequence[int], result: int, node: Node) -> None:
+    def form(self, tag: int, operands: Sequence[SortId], result: SortId, node: Node) -> None:
         """Combine the last constraints, which must have the sorts `operands`."""
         self.add(op.COMBINE, tag, len(operands), node, self.pool.sorts.function(operands, result))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
 from merc._core.terms.pool import BUILTIN, TRUE
@@ -36,7 +37,7 @@ class FormulaWalk(ProcessWalk):
         super().__init__(signature, report)
         self.language = language
         # For each name, the enclosing fixed points that bind it: their group, and whether they are under a negation.
-        self._fixpoints: dict[str, list[tuple[int, bool]]] = {}
+        self._fixpoints: dict[str, list[tuple[TermId, bool]]] = {}
         self._ended: dict[str, Node] = {}  # the last finished fixed point of each name
         values = [self.pool.symbol("val", self.pool.sorts.function([s], FORMULA), BUILTIN) for s in (BOOL, REAL)]
         self._boolean_or_real = self.solver.group(values)
@@ -74,7 +75,7 @@ class FormulaWalk(ProcessWalk):
         else:
             self.form(forms.FORMULA_TAGS[operator], self._operands(node, language, negated), FORMULA, node)
 
-    def _operands(self, node: Node, language: str, negated: bool) -> list[int]:
+    def _operands(self, node: Node, language: str, negated: bool) -> list[SortId]:
         """Walk an operator's operands; returns the sorts that they need."""
         kind, text, children, _, _ = node
         inner = self._operand_language(node, language)

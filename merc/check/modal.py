@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import Pool
@@ -36,7 +37,9 @@ def check_formula(source: Source, against: Checked) -> Checked:
     return _check(model, walk, checks_sorts=not against.errors)
 
 
-def lower_formula(source: Source, data: Data, actions: Sequence[int], variables: Sequence[int], of: Source) -> Checked:
+def lower_formula(
+    source: Source, data: Data, actions: Sequence[TermId], variables: Sequence[TermId], of: Source
+) -> Checked:
     """Against the data, actions and global variables of the model whose text is `of`.
 
     The formula is the result's `model.initial`, and `model.data` has the model's data and the formula's own.
@@ -103,7 +106,7 @@ class _FormulaData(Data):
         vars(self).update(vars(model.extended()))
         self.constructors = {sort: list(constructors) for sort, constructors in model.constructors.items()}
 
-    def declare(self, name: str, sort: int, flags: int = 0) -> int:
+    def declare(self, name: str, sort: SortId, flags: int = 0) -> TermId:
         # The pool keeps a symbol's flags, so a function that an earlier formula made a constructor needs another name.
         spelling = name
         while self.pool.flags(self.pool.symbol(spelling, sort)) & FREE_CONSTRUCTOR & ~flags:
@@ -120,10 +123,10 @@ class _Adopter:
         self.signature = signature
         self.pool = signature.pool
         self.source = source
-        self._sorts: dict[int, Node] = {}
+        self._sorts: dict[SortId, Node] = {}
         self._places = places  # of the names that the formula has
 
-    def adopt(self, actions: Sequence[int], variables: Sequence[int], walk: FormulaWalk) -> None:
+    def adopt(self, actions: Sequence[TermId], variables: Sequence[TermId], walk: FormulaWalk) -> None:
         signature, data = self.signature, self.signature.data
         for name in data.sort_names:
             signature.resolver.declarations[name] = Declared("sort", self._name(name), self.source)
@@ -137,7 +140,7 @@ class _Adopter:
             walk.scope[declared.name.text] = Local(op.KNOWN, variable, len(walk.variables), declared)
             walk.variables.append(declared)
 
-    def _declared(self, role: str, term: int) -> Declared:
+    def _declared(self, role: str, term: TermId) -> Declared:
         sorts, sort = self.pool.sorts, self.pool.sort(term)
         domain = tuple(map(self._sort, sorts.domain(sort)))
         return Declared(role, self._name(self.pool.name(term)), self.source, domain, self._sort(sorts.result(sort)))
@@ -146,7 +149,7 @@ class _Adopter:
         start = self._places.get(name, 0)
         return Node("name", name, (), start, start + len(name))
 
-    def _sort(self, sort: int) -> Node:
+    def _sort(self, sort: SortId) -> Node:
         if sort not in self._sorts:
             self._sorts[sort] = Node("name", sort_text(self.pool.sorts, sort), (), 0, 0)
         return self._sorts[sort]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from merc._core import TermId
 from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import TypeCheckError
@@ -78,7 +79,7 @@ def check_operator(kind: str, braces: Node, signature: Signature, report: Report
     return read_operator(kind, braces, report)
 
 
-def _actions_named(name: Node, signature: Signature, report: Report) -> Sequence[int]:
+def _actions_named(name: Node, signature: Signature, report: Report) -> Sequence[TermId]:
     symbols = signature.behaviours.get(name.text, ())
     if not symbols or report.symbols[symbols[0]].role != "action":
         report.undeclared("action", name, signature.behaviours, f"`{name.text}` is a process" if symbols else "")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from merc._core import SortId, TermId
 from merc.diagnostics.errors import Diagnostic, diagnose, listed
 from merc.diagnostics.source import Source
 from merc.syntax.names import NAME_PATTERN
@@ -47,14 +48,14 @@ class _Missing(NamedTuple):
 
 class Report:
     def __init__(self, source: Source) -> None:
-        self.symbols: dict[int, Declared] = {}
+        self.symbols: dict[TermId, Declared] = {}
         self.doubtful: set[str] = set()  # names with a faulty declaration; faults in their uses would only be echoes
         self.turn_to(source)
 
     def turn_to(self, source: Source) -> None:
         """Go on with another text, which can use the declarations so far."""
         self.source = source
-        self.references: list[tuple[Node, Declared, int]] = []  # with a sort; those that the solver does not see
+        self.references: list[tuple[Node, Declared, SortId]] = []  # with a sort; those that the solver does not see
         self._errors: list[Diagnostic] = []
         self._missing: dict[tuple[str, str], _Missing] = {}
 

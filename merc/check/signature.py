@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import ACTION, BOOL, FUNCTION, NAMED, NO_SORT, REAL
 from merc._core.terms.pool import CONSTRUCTOR, NO_TERM
 from merc.check.builtins import Builtins, schemes
@@ -36,16 +37,16 @@ class Signature:
         self.report = report
         self.resolver = SortResolver(data, report)
         self.builtins = Builtins(data.pool)
-        self.behaviours: dict[str, list[int]] = {}  # actions, processes and propositional variables
+        self.behaviours: dict[str, list[TermId]] = {}  # actions, processes and propositional variables
         self.redefined: set[str] = set()  # constructors that are not free, since equations rewrite or compare them
 
-    def overloads(self, name: str) -> list[int]:
+    def overloads(self, name: str) -> list[TermId]:
         return self.data.functions.get(name) or self.builtins.overloads(name)
 
     def is_function(self, name: str) -> bool:
         return name in self.data.functions or name in schemes()
 
-    def sort(self, node: Node) -> int:
+    def sort(self, node: Node) -> SortId:
         """Resolve a sort; a `struct` in it declares its functions."""
         sort = self.resolver.resolve(node)
         if self.resolver.undeclared_structs:
@@ -63,7 +64,7 @@ class Signature:
                 if len(self.data.structs[sort]) < len(variants):
                     self.report.doubtful.add(self.pool.sorts.name(sort))
 
-    def _declare_variant(self, sort: int, node: Node) -> Variant:
+    def _declare_variant(self, sort: SortId, node: Node) -> Variant:
         sorts, report = self.pool.sorts, self.report
         name = node.children[0]
         own = Node("name", sorts.name(sort), (), name.start, name.end)
@@ -110,7 +111,7 @@ class Signature:
                 else:
                     self.data.mappings.append(symbol)
 
-    def _declare_function(self, declared: Declared, sort: int, flags: int) -> int:
+    def _declare_function(self, declared: Declared, sort: SortId, flags: int) -> TermId:
         name, report, sorts = declared.name, self.report, self.pool.sorts
         if name.text in schemes():
             report.error("builtin-name", name, name=name.text, role=declared.role)
@@ -133,7 +134,7 @@ class Signature:
         report.doubtful.add(name.text)
         return NO_TERM
 
-    def declare_actions(self, declarations: Iterable[Node]) -> list[int]:
+    def declare_actions(self, declarations: Iterable[Node]) -> list[TermId]:
         actions = []
         for declaration in declarations:
             domain = domain_nodes(declaration.children[1]) if len(declaration.children) > 1 else ()
@@ -143,7 +144,7 @@ class Signature:
                 actions.append(self.declare_behaviour(self.report.declared("action", name, domain), sort))
         return [action for action in actions if action != NO_TERM]
 
-    def declare_behaviour(self, declared: Declared, sort: int, *, homonym: int = 0) -> int:
+    def declare_behaviour(self, declared: Declared, sort: SortId, *, homonym: int = 0) -> TermId:
         """Declare an action, process or propositional variable. A homonym may repeat an earlier one's sorts."""
         name, report = declared.name, self.report
         overloads = self.behaviours.setdefault(name.text, [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
 from merc.check.report import Declared, Report
 from merc.model.data import Data, sorts_within
@@ -33,8 +34,8 @@ class SortResolver:
         self.report = report
         self.sorts = data.pool.sorts
         self.declarations: dict[str, Declared] = {}
-        self.undeclared_structs: list[tuple[int, Node]] = []  # whose functions the signature has yet to take in
-        self._structs: dict[str, list[tuple[int, Node]]] = {}  # by their first constructor's name
+        self.undeclared_structs: list[tuple[SortId, Node]] = []  # whose functions the signature has yet to take in
+        self._structs: dict[str, list[tuple[SortId, Node]]] = {}  # by their first constructor's name
         self._anonymous = 0  # structs so far
         self._resolving: dict[str, None] = {}  # the aliases being resolved, outermost first
 
@@ -66,7 +67,7 @@ class SortResolver:
             self.data.sort_names[name.text] = sort
         return sort != NO_SORT
 
-    def resolve(self, node: Node) -> int:
+    def resolve(self, node: Node) -> SortId:
         kind = node.kind
         if kind == "basic_sort":
             return BASIC_SORTS[node.text]
@@ -83,11 +84,11 @@ class SortResolver:
         self.report.error("product-sort", node)
         return NO_SORT
 
-    def function(self, domain: tuple[Node, ...], result: int) -> int:
+    def function(self, domain: tuple[Node, ...], result: SortId) -> SortId:
         sorts = list(map(self.resolve, domain))
         return NO_SORT if result == NO_SORT or NO_SORT in sorts else self.sorts.function(sorts, result)
 
-    def _resolve_name(self, name: Node) -> int:
+    def _resolve_name(self, name: Node) -> SortId:
         sort = self.data.sort_names.get(name.text)
         declared = self.declarations.get(name.text)
         if sort is None:
@@ -106,7 +107,7 @@ class SortResolver:
             self.report.references.append((name, declared, sort))
         return sort
 
-    def _resolve_anonymous_struct(self, node: Node) -> int:
+    def _resolve_anonymous_struct(self, node: Node) -> SortId:
         if (sort := self._same_struct(node)) != NO_SORT:
             return sort
         name = fresh_name(f"Struct{self._anonymous or ''}", self.declarations, self.data.sort_names)
@@ -115,11 +116,11 @@ class SortResolver:
         self._add_struct(sort, node)
         return sort
 
-    def _same_struct(self, node: Node) -> int:
+    def _same_struct(self, node: Node) -> SortId:
         rivals = self._structs.get(node.children[0].children[0].text, ())
         return next((sort for sort, other in rivals if str(other) == str(node)), NO_SORT)
 
-    def _add_struct(self, sort: int, node: Node) -> None:
+    def _add_struct(self, sort: SortId, node: Node) -> None:
         self.data.structs[sort] = []
         self._structs.setdefault(node.children[0].children[0].text, []).append((sort, node))
         self.undeclared_structs.append((sort, node))
@@ -148,17 +149,17 @@ class SortResolver:
             elif sort not in inhabited and self._only_needs_itself(sort, inhabited, component):
                 self.report.error("empty-sort", place, name=name)
 
-    def _only_need_earlier_structs(self, parts: dict[int, dict[int, None]]) -> bool:
+    def _only_need_earlier_structs(self, parts: dict[SortId, dict[SortId, None]]) -> bool:
         """Then no sort is recursive, as in most specifications."""
         structs = self.data.structs
-        earlier: set[int] = set()
+        earlier: set[SortId] = set()
         for sort, needed in parts.items():
             if not structs[sort] or any(part in structs and part not in earlier for part in needed):
                 return False
             earlier.add(sort)
         return True
 
-    def _only_needs_itself(self, sort: int, inhabited: dict[int, int], component: dict[int, int]) -> bool:
+    def _only_needs_itself(self, sort: SortId, inhabited: dict[SortId, TermId], component: dict[SortId, int]) -> bool:
         """False for a struct that is empty only because an unrelated sort is, which has its own error."""
         if sort not in self.data.structs:
             return True

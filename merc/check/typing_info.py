@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from merc._core import SortId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import NO_SORT
 from merc.check.behaviour import ProcessWalk
@@ -39,14 +40,14 @@ class ImplicitArgument(NamedTuple):
     variable: Typed
 
 
-_Entry = tuple[Node, int, Declared | None]
+_Entry = tuple[Node, SortId, Declared | None]
 
 
 def _reaches(declared: Declared, offset: int) -> bool:
     return declared.scope is None or declared.scope.start <= offset <= declared.scope.end
 
 
-def _scope_start(variable: tuple[Declared, int]) -> int:
+def _scope_start(variable: tuple[Declared, SortId]) -> SortId:
     scope = variable[0].scope
     return scope.start if scope else -1
 
@@ -121,12 +122,12 @@ class TypingInfo:
         return None
 
     @cached_property
-    def _variables(self) -> dict[str, list[tuple[Declared, int]]]:
+    def _variables(self) -> dict[str, list[tuple[Declared, SortId]]]:
         """By name, in the order in which their scopes start. Only a `whr` variable needs a sort beside it."""
         walk = self._walk
         variables = [(declared, NO_SORT) for declared in walk.variables]
         variables += [(declared, walk.solver.describe(index)[3]) for index, declared in walk.definitions.items()]
-        by_name: dict[str, list[tuple[Declared, int]]] = {}
+        by_name: dict[str, list[tuple[Declared, SortId]]] = {}
         for variable in sorted(variables, key=_scope_start):
             by_name.setdefault(variable[0].name.text, []).append(variable)
         return by_name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from merc._core import TermId
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import Pool
 from merc.check.report import Declared, Local, Report
@@ -19,7 +20,7 @@ class Walked(Protocol):
     report: Report
     variables: list[Declared]
     definitions: dict[int, Declared]
-    parameters: dict[int, dict[str, Local]]
+    parameters: dict[TermId, dict[str, Local]]
 
     @property
     def equation_places(self) -> list[int]: ...

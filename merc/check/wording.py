@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core import SortId
 from merc._core.sorts.lattice import ACTION, FORMULA, PROCESS, REAL
 from merc.check.report import Declared
 from merc.model.data import Data
@@ -34,7 +35,7 @@ class SortWords:
         for sort in (*data.structs, *data.constructors):
             self.aliases.pop(sort, None)
 
-    def __call__(self, sort: int) -> str:
+    def __call__(self, sort: SortId) -> str:
         if self.sorts.result(sort) in (ACTION, PROCESS, FORMULA):
             return domain_text(self.sorts, sort, self.aliases)
         return sort_text(self.sorts, sort, self.aliases)

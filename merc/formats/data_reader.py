@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import Pool
 from merc.check.checker import CheckedProcesses, check_specification
@@ -34,7 +35,7 @@ class DataReader:
         self.source = source
         self.data = data = Data(Pool())
         self.sorts = Sorts(stream, data)
-        self.actions: list[int] = []
+        self.actions: list[TermId] = []
         self.process_name = ""
         self.definitions = ""  # the equations, as text, of the internal functions of mCRL2 that occur
         for constructor in self._declared_functions():
@@ -42,7 +43,7 @@ class DataReader:
         data.mappings = self._declared_functions()
         self._equations = stream.counted()
 
-    def _declared_functions(self) -> list[int]:
+    def _declared_functions(self) -> list[TermId]:
         """Those that are new; a struct has declared its own."""
         stream, data = self.stream, self.data
         known = {symbol for overloads in data.functions.values() for symbol in overloads}
@@ -54,7 +55,7 @@ class DataReader:
         self.actions = list(dict.fromkeys([action_label(self.sorts, label) for label in labels]))
         self.terms = Terms(self.sorts, self.actions)
 
-    def checked(self, terms: Iterable[int], global_variables: list[int]) -> tuple[CheckedProcesses, Copy]:
+    def checked(self, terms: Iterable[TermId], global_variables: list[TermId]) -> tuple[CheckedProcesses, Copy]:
         """The data and actions, with a process that does nothing, and the means to bring `terms` over."""
         data, pool = self.data, self.data.pool
         data.equations = [self._equation(aterm) for aterm in self._equations]
@@ -80,7 +81,7 @@ class DataReader:
         pattern = term(left)
         return Equation(term(condition, BOOL), pattern, term(right, self.data.pool.sort(pattern)))
 
-    def linear(self, global_variables: list[int], start: Start, steps: list[Step], deadlocks: list[Step]) -> Linear:
+    def linear(self, global_variables: list[TermId], start: Start, steps: list[Step], deadlocks: list[Step]) -> Linear:
         parts = self.data, self.actions, global_variables, start, steps, deadlocks
         return Linear(*parts, True, Source("", self.source.name), _nowhere, self.process_name)
 
@@ -92,5 +93,5 @@ def with_definitions(linear: Linear, definitions: str) -> str:
     return ProcessPrinter(linear).document() + (definitions and f"\n{definitions}")
 
 
-def _nowhere(term: int) -> None:
+def _nowhere(term: TermId) -> None:
     return None

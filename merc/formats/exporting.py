@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from merc._core import SortId, TermId
 from merc._core.formats.aterms import Translator, Writer
 from merc._core.sorts.lattice import FUNCTION, INT, NAT, POS, REAL
 from merc._core.terms.pool import BINDER, BUILTIN, NO_TERM, NUMBER, SYMBOL, VARIABLE
@@ -54,17 +55,17 @@ class Export:
         self.pool = data.pool
         self.writer = writer = Writer(MAGIC + VERSION)
         self.make = writer.make
-        self._sorts: dict[int, int] = {}
-        self._symbols: dict[tuple[str, int], int] = {}
+        self._sorts: dict[SortId, int] = {}
+        self._symbols: dict[tuple[str, SortId], int] = {}
         self._variables = FreshNames([*data.functions, *schemes()])
-        self._same_struct: dict[int, int] = {}
+        self._same_struct: dict[SortId, SortId] = {}
         self._merge_equal_structs()
         self._word = self.pool.sorts.named(WORD_SORT)
         first_words = self.symbol(FIRST_WORD[POS], POS, self._word), self.symbol(FIRST_WORD[NAT], NAT, self._word)
         self.translator = Translator(self.pool, writer, self._term, "DataAppl", {*_RESHAPED, *reshaped}, first_words)
         self._no_time = self.variable(NO_TIME, REAL)
-        self._action_labels: dict[int, int] = {}
-        self._multi_actions: dict[tuple[int, ...], int] = {}
+        self._action_labels: dict[TermId, int] = {}
+        self._multi_actions: dict[tuple[TermId, ...], int] = {}
         writer.put(self.make(marker))
         self._write_data()
         self._forget_variables()
@@ -94,7 +95,7 @@ class Export:
 
     # Sorts
 
-    def sort(self, sort: int) -> int:
+    def sort(self, sort: SortId) -> int:
         if sort not in self._sorts:
             sorts, make = self.pool.sorts, self.make
             kind = sorts.kind(sort)
@@ -112,10 +113,10 @@ class Export:
     def sort_name(self, name: str) -> int:
         return self.make("SortId", self.make(name))
 
-    def domain(self, sort: int) -> int:
+    def domain(self, sort: SortId) -> int:
         return self.writer.sequence([self.sort(part) for part in self.pool.sorts.domain(sort)])
 
-    def definition(self, name: str, sort: int) -> int | None:
+    def definition(self, name: str, sort: SortId) -> int | None:
         """What a declared name stands for, if it is not a sort of its own.
 
         mCRL2 replaces an alias by its definition, but a struct by its name. So the terms have merc's sorts.
@@ -124,7 +125,7 @@ class Export:
             return self.sort(sort)
         return self._struct(sort) if sort in self.data.structs else None
 
-    def _struct(self, sort: int) -> int:
+    def _struct(self, sort: SortId) -> int:
         variants = [self._variant(variant) for variant in self.data.structs[sort]]
         return self.make("SortStruct", self.writer.sequence(variants))
 
@@ -141,7 +142,7 @@ class Export:
     def _merge_equal_structs(self) -> None:
         """To mCRL2, structs that read the same are one sort."""
 
-        def merge(same: dict[int, int]) -> None:
+        def merge(same: dict[SortId, SortId]) -> None:
             self._same_struct |= same
             self._sorts.clear()
 
@@ -149,13 +150,13 @@ class Export:
 
     # Actions
 
-    def action_label(self, action: int) -> int:
+    def action_label(self, action: TermId) -> int:
         if action not in self._action_labels:
             name, domain = self.make(self.pool.name(action)), self.domain(self.pool.sort(action))
             self._action_labels[action] = self.make("ActId", name, domain)
         return self._action_labels[action]
 
-    def actions(self, actions: tuple[int, ...]) -> int:
+    def actions(self, actions: tuple[TermId, ...]) -> int:
         """The list of a multi-action."""
         aterm = self._multi_actions.get(actions)
         if aterm is None:
@@ -165,21 +166,21 @@ class Export:
             aterm = self._multi_actions[actions] = self.writer.sequence(parts)
         return aterm
 
-    def time(self, term: int) -> int:
+    def time(self, term: TermId) -> int:
         return self._no_time if term == NO_TERM else self.translator.term(term)
 
     # Terms
 
-    def symbol(self, name: str, result: int, *domain: int) -> int:
+    def symbol(self, name: str, result: SortId, *domain: SortId) -> int:
         key = name, self.pool.sorts.function(domain, result) if domain else result
         if key not in self._symbols:
             self._symbols[key] = self.make("OpIdNoIndex", self.make(name), self.sort(key[1]))
         return self._symbols[key]
 
-    def variable(self, name: str, sort: int) -> int:
+    def variable(self, name: str, sort: SortId) -> int:
         return self.make("DataVarId", self.make(name), self.sort(sort))
 
-    def number(self, numerator: int, sort: int, denominator: int = 1) -> int:
+    def number(self, numerator: int, sort: SortId, denominator: int = 1) -> int:
         if sort == REAL:
             return self._fraction(self.number(numerator, INT), denominator)
         if numerator < 0:
@@ -197,7 +198,7 @@ class Export:
     def _fraction(self, numerator: int, denominator: int) -> int:
         return self.make("DataAppl", self.symbol("@cReal", REAL, INT, POS), numerator, self.number(denominator, POS))
 
-    def _widened(self, aterm: int, low: int, high: int) -> int:
+    def _widened(self, aterm: int, low: SortId, high: SortId) -> int:
         """With constructors where there are any, so that the left side of an equation matches."""
         if low == POS:
             aterm = self.make("DataAppl", self.symbol("Pos2Nat", NAT, POS), aterm)
@@ -205,7 +206,7 @@ class Export:
             aterm = self.make("DataAppl", self.symbol("@cInt", INT, NAT), aterm)
         return self._fraction(aterm, 1) if high == REAL else aterm
 
-    def _term(self, term: int) -> int:
+    def _term(self, term: TermId) -> int:
         pool, translator = self.pool, self.translator
         kind, head, arguments = pool.parts(term)
         name, sort = pool.name(term), pool.sort(term)
@@ -227,7 +228,7 @@ class Export:
             return self._widened(translator.term(*arguments), *NUMERIC_WIDENINGS[name])
         return self._collection(name, sort, translator.term(*arguments))
 
-    def _collection(self, name: str, sort: int, given: int) -> int:
+    def _collection(self, name: str, sort: SortId, given: int) -> int:
         sorts = self.pool.sorts
         collection = COLLECTIONS[sorts.kind(sort)]
         [element] = sorts.arguments(sort)

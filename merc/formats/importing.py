@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BAG, FBAG, INT, NAT, POS, REAL
 from merc._core.terms.pool import BUILTIN, NUMBER
 from merc.check.builtins import Builtins
@@ -121,11 +122,11 @@ class Import:
         self.pool = data.pool
         self.names = names
         self._builtins = Builtins(self.pool)
-        self._stand_ins: dict[tuple[str, int], int] = {}  # for the internal functions that merc has no match for
-        self._internal_names: dict[int, str] = {}  # of those
+        self._stand_ins: dict[tuple[str, SortId], TermId] = {}  # for the internal functions that merc has no match for
+        self._internal_names: dict[TermId, str] = {}  # of those
         self._letters: dict[str, str] = {}
 
-    def symbol(self, name: str, sort: int) -> int:
+    def symbol(self, name: str, sort: SortId) -> TermId:
         if name in _IMPORTED_NUMBERS:
             return self._number(_IMPORTED_NUMBERS[name], sort)
         if name.startswith("@") and name not in _IMPORTED_NAMES:
@@ -134,7 +135,7 @@ class Import:
             return self._stand_in(name, sort)
         return self._builtin(_IMPORTED_NAMES.get(name, name), sort)
 
-    def _counts_narrower_element(self, sort: int) -> bool:
+    def _counts_narrower_element(self, sort: SortId) -> bool:
         """mCRL2's checker can leave out the widening in `count(1, b)`."""
         sorts = self.pool.sorts
         domain = sorts.domain(sort)
@@ -142,33 +143,33 @@ class Import:
             return False
         return (domain[0], *sorts.arguments(domain[1])) in NUMERIC_WIDENINGS.values()
 
-    def _builtin(self, name: str, sort: int) -> int:
+    def _builtin(self, name: str, sort: SortId) -> TermId:
         pool = self.pool
         for scheme in self._builtins.overloads(name):
             if pool.sorts.bindings(pool.sort(scheme), sort) is not None:
                 return pool.symbol(pool.name(scheme), sort, pool.flags(scheme))
         raise Unreadable(f"the function {name[:80]!a} is not declared at its sort")
 
-    def _stand_in(self, name: str, sort: int) -> int:
+    def _stand_in(self, name: str, sort: SortId) -> TermId:
         if (name, sort) not in self._stand_ins:
             symbol = self._stand_ins[name, sort] = self.pool.symbol(self.names.fresh(name.strip("@_")), sort)
             self._internal_names[symbol] = name
         return self._stand_ins[name, sort]
 
-    def _number(self, value: int, sort: int) -> int:
+    def _number(self, value: int, sort: SortId) -> TermId:
         if sort not in NUMERIC_SORTS or (value <= 0 and sort == POS) or (value < 0 and sort == NAT):
             raise Unreadable("a number does not have its sort")
         if value.bit_length() > MAX_NUMBER_BITS:
             raise Unreadable(f"a number has more than the limit of {MAX_NUMBER_BITS:,} bits")
         return self.pool.number(value, sort)
 
-    def _whole(self, term: int) -> int | None:
+    def _whole(self, term: TermId) -> int | None:
         return self.pool.fraction(term)[0] if self.pool.kind(term) == NUMBER and self.pool.sort(term) != REAL else None
 
-    def is_next_word(self, head: int) -> bool:
+    def is_next_word(self, head: TermId) -> bool:
         return self._internal_names.get(head) == NEXT_WORD
 
-    def with_words(self, head: int, leading: int, words: Sequence[int]) -> int:
+    def with_words(self, head: TermId, leading: TermId, words: Sequence[int]) -> TermId:
         """`leading`, with NEXT_WORD, which is `head`, applied to it for each word."""
         pool, value = self.pool, self._whole(leading)
         if value is None:
@@ -178,7 +179,7 @@ class Import:
         low = int.from_bytes(b"".join([word.to_bytes(WORD_BITS // 8) for word in words]))
         return self._number(value << WORD_BITS * len(words) | low, pool.sort(leading))
 
-    def application(self, head: int, arguments: list[int]) -> int:
+    def application(self, head: TermId, arguments: list[TermId]) -> TermId:
         """Numbers, sets and bags get the form that their notation has."""
         pool = self.pool
         sort, name = pool.sorts.result(pool.sort(head)), self._internal_names.get(head)
@@ -205,26 +206,26 @@ class Import:
                 return self._call(collection.from_function, sort, function)
         return pool.apply(head, arguments)
 
-    def reshapes(self, head: int) -> bool:
+    def reshapes(self, head: TermId) -> bool:
         """Whether `application` may make more of it than a plain application."""
         is_unary_minus = self.pool.name(head) == "-" and len(self.pool.sorts.domain(self.pool.sort(head))) == 1
         return head in self._internal_names or self.pool.name(head) in NUMERIC_WIDENINGS or is_unary_minus
 
-    def _widened(self, term: int, sort: int) -> int:
+    def _widened(self, term: TermId, sort: SortId) -> TermId:
         return self._call(f"{NUMERIC_SORTS[self.pool.sort(term)]}2{NUMERIC_SORTS[sort]}", sort, term)
 
-    def _call(self, name: str, result: int, *arguments: int) -> int:
+    def _call(self, name: str, result: SortId, *arguments: TermId) -> TermId:
         sort = self.pool.sorts.function([self.pool.sort(argument) for argument in arguments], result)
         return self.application(self._builtin(name, sort), list(arguments))
 
-    def _fraction(self, numerator: int, denominator: int) -> int:
+    def _fraction(self, numerator: int, denominator: int) -> TermId:
         if self._whole(denominator) == 1:
             return self._widened(numerator, REAL)
         return self._call("/", REAL, numerator, self._widened(denominator, INT))
 
     # Stand-ins
 
-    def define_stand_ins(self, terms: Iterable[int]) -> Iterator[str]:
+    def define_stand_ins(self, terms: Iterable[TermId]) -> Iterator[str]:
         """Declare those that occur in `terms` as mappings, and give their equations as text."""
         needed = [leaf for leaf in self.pool.leaves(terms) if leaf in self._internal_names]
         seen = set(needed)
@@ -235,19 +236,19 @@ class Import:
             seen.update(used)
             yield text
 
-    def _equation(self, symbol: int) -> tuple[str, dict[int, None]]:
+    def _equation(self, symbol: TermId) -> tuple[str, dict[TermId, None]]:
         """With the stand-ins that it uses."""
         sorts, name, sort = self.pool.sorts, self._internal_names[symbol], self.pool.sort(symbol)
         if name not in _DEFINITIONS:
             raise Unreadable(f"merc does not know the internal function {name[:80]!a}")
         parameters, body = _DEFINITIONS[name]
-        variables: dict[str, int] = {}
+        variables: dict[str, TermId] = {}
         for group in parameters[1:-1].split(")("):
             if len(group.split(", ")) != len(sorts.domain(sort)):
                 raise Unreadable(f"the function {name!a} is not declared at its sort")
             variables.update(zip(group.split(", "), sorts.domain(sort)))
             sort = sorts.result(sort)
-        used: dict[int, None] = {}
+        used: dict[TermId, None] = {}
 
         def spelled(match: re.Match[str]) -> str:
             word = match[0]
@@ -263,7 +264,7 @@ class Import:
         equation = re.sub(r"@\w+|\b[a-zS]\b", spelled, f"{name}{parameters} = {body}")
         return f"var {declarations}\neqn  {equation};\n\n", used
 
-    def _counting_stand_in(self, name: str) -> int:
+    def _counting_stand_in(self, name: str) -> TermId:
         arity = _DEFINITIONS[name][0].count(",") + 1
         return self._stand_in(name, self.pool.sorts.function([NAT] * arity, NAT))
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import zip_longest
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import PROCESS, REAL
 from merc._core.terms.pool import CONSTRUCTOR, VALUE, Pool
 from merc.diagnostics.errors import ParseError, TypeCheckError
@@ -22,7 +23,7 @@ from merc.model.network import Parallel, Tree
 from merc.model.processes import Definition, Operator, Processes
 from merc.syntax.names import FreshNames
 
-Locate = Callable[[int], Span | None]
+Locate = Callable[[TermId], Span | None]
 
 
 def join(components: Sequence[Processes], tree: Tree, manifest: str) -> Processes:
@@ -35,9 +36,9 @@ class _Places:
     """Where a term first stands in the joined text."""
 
     def __init__(self) -> None:
-        self.parts: list[tuple[dict[int, int], Locate, int]] = []  # a component's own terms, places and offset
+        self.parts: list[tuple[dict[TermId, TermId], Locate, TermId]] = []  # a component's own terms, places and offset
 
-    def __call__(self, term: int) -> Span | None:
+    def __call__(self, term: TermId) -> Span | None:
         for originals, locate, offset in self.parts:
             if term in originals and (span := locate(originals[term])):
                 return Span(span.start + offset, span.end + offset)
@@ -55,19 +56,19 @@ class _ComponentCopy(Copy):
             name: names.fresh(name) for name in dict.fromkeys(map(component.process_name, component.definitions))
         }
 
-    def _leaf(self, term: int) -> int:
+    def _leaf(self, term: TermId) -> TermId:
         if term not in self.component.definitions:
             return super()._leaf(term)
         name, mark, homonym = self.source.name(term).partition("@")
         return self.target.symbol(self._names[name] + mark + homonym, self.sort(self.source.sort(term)))
 
-    def _form(self, form: int, operands: list[int]) -> int:
+    def _form(self, form: TermId, operands: list[TermId]) -> TermId:
         if self.source.tag(form) != forms.OPERATOR:
             return super()._form(form, operands)
         return _operated(self.joined, self.component.operator(self.source.argument(form, 0)), operands[1])
 
 
-def _operated(model: Processes, operator: Operator, operand: int) -> int:
+def _operated(model: Processes, operator: Operator, operand: TermId) -> TermId:
     model.operators.append(operator)
     return model.pool.form(forms.OPERATOR, [model.pool.number(len(model.operators) - 1, REAL), operand], PROCESS)
 
@@ -79,7 +80,7 @@ class _Joiner:
         names = FreshNames(component.pool.name(action) for component in components for action in component.actions)
         self.copies = [_ComponentCopy(component, joined, names) for component in components]
         self._first: dict[tuple[str, object], tuple[object, Source]] = {}  # the first copy of each shared thing
-        self._equations: dict[int, tuple[list[Equation], Source]] = {}  # likewise, by function
+        self._equations: dict[TermId, tuple[list[Equation], Source]] = {}  # likewise, by function
 
     def model(self, tree: Tree) -> Processes:
         joined = self.joined
@@ -112,7 +113,7 @@ class _Joiner:
         return False
 
     def _declare_functions(self) -> None:
-        data, flags = self.joined.data, dict[tuple[str, int], int]()
+        data, flags = self.joined.data, dict[tuple[str, SortId], int]()
         for copy in self.copies:
             own, source = copy.source, copy.component.source
             for name, symbols in copy.component.data.functions.items():
@@ -144,7 +145,7 @@ class _Joiner:
     def _add_equations(self, copy: _ComponentCopy) -> None:
         """A function has the same equations, in the same order, in all components that have any for it."""
         source = copy.component.source
-        by_function: dict[int, list[Equation]] = {}
+        by_function: dict[TermId, list[Equation]] = {}
         for equation in copy.component.data.equations:
             image = copy.equation(equation)._replace(span=equation.span)
             by_function.setdefault(root_symbol(self.pool, image.left), []).append(image)
@@ -169,7 +170,7 @@ class _Joiner:
             return False
         return pool.substitute_all(first[:3], dict(zip(ours, theirs))) == second[:3]
 
-    def _process(self, tree: Tree, starts: list[int]) -> int:
+    def _process(self, tree: Tree, starts: list[TermId]) -> TermId:
         if isinstance(tree, int):
             return starts[tree]
         if isinstance(tree, Parallel):
@@ -191,8 +192,8 @@ class _Joiner:
             raise ParseError.at("bad-manifest", self.joined.source, None, reason=f"in `{operator.kind}`, {reason}")
 
     @cached_property
-    def _action_sorts(self) -> dict[str, set[int]]:
-        sorts: dict[str, set[int]] = {}
+    def _action_sorts(self) -> dict[str, set[SortId]]:
+        sorts: dict[str, set[SortId]] = {}
         for action in self.joined.actions:
             sorts.setdefault(self.pool.name(action), set()).add(self.pool.sort(action))
         return sorts

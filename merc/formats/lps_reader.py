@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, TypeVar
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL, PROCESS, REAL
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.check.checker import Checked, check_specification
@@ -60,7 +61,7 @@ class _Places:
         self._source = source
         self._copy: Copy | None = None
 
-    def __call__(self, term: int) -> Span | None:
+    def __call__(self, term: TermId) -> Span | None:
         printed = self._source.checked().model
         self._copy = self._copy or Copy(self._pool, printed.pool)
         return printed.locate(self._copy.term(term))
@@ -91,7 +92,7 @@ class _ProcessReader:
         self.stream = stream = reader.stream
         reader.declare_actions(stream.items(stream.take()))
         self.terms = reader.terms
-        self._assignments: dict[int, tuple[int, int]] = {}  # by aterm; summands share most of them
+        self._assignments: dict[int, tuple[TermId, TermId]] = {}  # by aterm; summands share most of them
 
     def linear(self) -> Linear:
         stream, terms = self.stream, self.terms
@@ -167,10 +168,10 @@ class _Process:
         if unbound := unbound.difference(model.globals):
             raise Unreadable(f"the variable {pool.name(min(unbound))[:80]} is not declared")
 
-    def _form(self, tag: int, *operands: int) -> int:
+    def _form(self, tag: int, *operands: TermId) -> TermId:
         return self.pool.form(tag, operands, PROCESS)
 
-    def _summand(self, step: Step) -> int:
+    def _summand(self, step: Step) -> TermId:
         actions, call = self.copy.terms(step.actions), self.symbol
         tag = forms.SYNCHRONISATION if actions else forms.TAU
         action = actions[0] if len(actions) == 1 else self._form(tag, *actions)
@@ -179,19 +180,19 @@ class _Process:
             call = self._form(forms.ASSIGNMENT_CALL, *self.copy.terms(step.updates.values()), assigned, self._unchanged)
         return self._guarded(step, self._form(forms.SEQUENCE, self._timed(step, action), self._drawn(step, call)))
 
-    def _deadlock(self, step: Step) -> int:
+    def _deadlock(self, step: Step) -> TermId:
         return self._guarded(step, self._timed(step, self._form(forms.DELTA)))
 
-    def _timed(self, step: Step, process: int) -> int:
+    def _timed(self, step: Step, process: TermId) -> TermId:
         return process if step.time == NO_TERM else self._form(forms.AT, process, self.copy.term(step.time))
 
-    def _drawn(self, step: Step, process: int) -> int:
+    def _drawn(self, step: Step, process: TermId) -> TermId:
         if not step.draws:
             return process
         weighted = self._form(forms.WEIGHTED, self.copy.term(step.density), process)
         return self.pool.bind(forms.DIST, self.copy.terms(step.draws), weighted)
 
-    def _guarded(self, step: Step, process: int) -> int:
+    def _guarded(self, step: Step, process: TermId) -> TermId:
         for condition in step.conjuncts:
             process = self._form(forms.CONDITION, self.copy.term(condition), process)
         return self.pool.bind(forms.SUM, self.copy.terms(step.variables), process)

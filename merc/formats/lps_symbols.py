@@ -7,6 +7,7 @@ the same name and sort on both sides.
 
 from __future__ import annotations
 
+from merc._core import SortId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, LIST, NAT, POS, SET
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA
 from merc.formats.outputs import ATERM_MAGIC
@@ -25,7 +26,7 @@ NEXT_WORD = "@concat_digit"
 class Collection:
     """A set or bag. mCRL2 has it as a `pair` of a function and a finite part; merc makes it from either."""
 
-    def __init__(self, finite: int, measure: int, names: str) -> None:
+    def __init__(self, finite: int, measure: SortId, names: str) -> None:
         self.finite = finite
         self.measure = measure  # the function's result
         self.pair, self.no_elements, self.empty, self.from_finite, self.from_function = names.split()

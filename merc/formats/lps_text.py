@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import NAMED, REAL
 from merc._core.terms.pool import NO_TERM, TRUE
 from merc.check.builtins import schemes
@@ -21,7 +22,7 @@ def section(keyword: str, declarations: Iterable[str]) -> str:
     return f"{keyword:4} {body};\n\n" if body else ""
 
 
-def typed_names(printer: TermPrinter, symbols: Iterable[int]) -> Iterator[str]:
+def typed_names(printer: TermPrinter, symbols: Iterable[TermId]) -> Iterator[str]:
     return (f"{printer.pool.name(symbol)}: {printer.sort(printer.pool.sort(symbol))}" for symbol in symbols)
 
 
@@ -35,7 +36,7 @@ def data_text(data: Data, printer: TermPrinter) -> str:
     )
 
 
-def _sort_declaration(data: Data, printer: TermPrinter, name: str, sort: int) -> str:
+def _sort_declaration(data: Data, printer: TermPrinter, name: str, sort: SortId) -> str:
     sorts = data.pool.sorts
     if sort <= REAL or sorts.kind(sort) != NAMED or sorts.name(sort) != name:
         return f"{name} = {printer.sort(sort)}"
@@ -57,7 +58,7 @@ def _variant(printer: TermPrinter, variant: Variant) -> str:
 def equations_text(equations: Sequence[Equation], printer: TermPrinter) -> str:
     """Equations share a `var` section for as long as no name gets a second sort."""
     pool = printer.pool
-    blocks: list[tuple[dict[str, int], list[Equation]]] = []
+    blocks: list[tuple[dict[str, TermId], list[Equation]]] = []
     for equation in equations:
         variables = {pool.name(variable): variable for variable in pool.free_in(equation[:3])}
         if not blocks or any(blocks[-1][0].get(name, variable) != variable for name, variable in variables.items()):

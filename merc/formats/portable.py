@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from itertools import permutations
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BOOL, INT, NAT, POS, REAL
 from merc._core.terms.pool import APPLICATION, BUILTIN, CONSTRUCTOR, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
 from merc.check.builtins import schemes
@@ -36,12 +37,12 @@ def portable_linear(linear: Linear) -> Linear:
     return linear._replace(data=data, globals=used)
 
 
-def used_globals(linear: Linear) -> list[int]:
+def used_globals(linear: Linear) -> list[TermId]:
     free = linear.pool.free_in(linear.terms()) if linear.globals else {}
     return [variable for variable in linear.globals if variable in free]
 
 
-def _has_constant(data: Data, sort: int) -> bool:
+def _has_constant(data: Data, sort: SortId) -> bool:
     return any(data.pool.sort(mapping) == sort for mapping in data.mappings)
 
 
@@ -59,13 +60,13 @@ def portable_data(data: Data) -> Data:
     return copy
 
 
-def _patterns(pool: Pool, left: int) -> tuple[int, ...]:
+def _patterns(pool: Pool, left: TermId) -> tuple[TermId, ...]:
     """`f(x)(y)` has two."""
     kind, head, arguments = pool.parts(left)
     return (*_patterns(pool, head), *arguments) if kind == APPLICATION else ()
 
 
-def _is_foreign(pool: Pool, term: int, has_overloads: bool) -> bool:
+def _is_foreign(pool: Pool, term: TermId, has_overloads: bool) -> bool:
     """Whether it is a number or a built-in function that mCRL2 does not match on."""
     kind = pool.kind(term)
     if kind == NUMBER:
@@ -81,9 +82,9 @@ class _Translation:
     def __init__(self, pool: Pool, has_overloads: bool) -> None:
         self.pool = pool
         self._has_overloads = has_overloads
-        self._replaced: list[tuple[int, int]] = []  # each foreign pattern, with the variable that takes its place
-        self._conditions: list[int] = []
-        self._values: dict[int, int] = {}  # of the equation's variables, in terms of the new left side
+        self._replaced: list[tuple[TermId, TermId]] = []  # each foreign pattern, with the variable that takes its place
+        self._conditions: list[TermId] = []
+        self._values: dict[TermId, TermId] = {}  # of the equation's variables, in terms of the new left side
 
     def equation(self, equation: Equation) -> Equation:
         pool = self.pool
@@ -97,13 +98,13 @@ class _Translation:
         conditions = self._conditions if condition == TRUE else [*self._conditions, condition]
         return equation._replace(condition=conjunction(pool, conditions), left=left, right=right)
 
-    def _with_variables(self, application: int) -> int:
+    def _with_variables(self, application: TermId) -> TermId:
         kind, head, arguments = self.pool.parts(application)
         if kind != APPLICATION:
             return application
         return self.pool.apply(self._with_variables(head), [self._pattern(argument) for argument in arguments])
 
-    def _pattern(self, pattern: int) -> int:
+    def _pattern(self, pattern: TermId) -> TermId:
         pool = self.pool
         if not (_is_foreign(pool, pool.head(pattern), self._has_overloads) and self._is_solvable(pattern)):
             return self._with_variables(pattern)
@@ -112,7 +113,7 @@ class _Translation:
         self._replaced.append((pattern, variable))
         return variable
 
-    def _is_solvable(self, pattern: int) -> bool:
+    def _is_solvable(self, pattern: TermId) -> bool:
         """Other patterns, such as `n + 1`, match no value in either tool."""
         pool = self.pool
         if pool.kind(pattern) == VARIABLE:
@@ -125,7 +126,7 @@ class _Translation:
             is_invertible and pool.kind(pool.head(pattern)) == SYMBOL and self._is_solvable(pool.argument(pattern, 0))
         )
 
-    def _match(self, pattern: int, value: int) -> None:
+    def _match(self, pattern: TermId, value: TermId) -> None:
         pool = self.pool
         if pool.kind(pattern) == VARIABLE and pattern not in self._values:
             self._values[pattern] = value
@@ -137,7 +138,7 @@ class _Translation:
             operand = pool.argument(pattern, 0)
             self._match(operand, self._converted(value, pool.sort(operand)))
 
-    def _converted(self, value: int, sort: int) -> int:
+    def _converted(self, value: TermId, sort: SortId) -> TermId:
         """A number as one of another sort, on condition that it is one."""
         pool, own = self.pool, self.pool.sort(value)
         if own == sort:

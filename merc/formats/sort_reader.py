@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BOOL, NAMED, NAT
 from merc._core.terms.pool import NO_TERM
 from merc.check.sorts import BASIC_SORTS
@@ -13,7 +14,7 @@ from merc.support.limits import MAX_TEXT
 from merc.syntax.names import FreshNames
 
 _CONTAINERS = {name: kind for kind, name in symbols.CONTAINERS.items()}
-_Shape = tuple[tuple[str, tuple[tuple[str, int], ...], str], ...]  # of a struct: constructors, fields, recognisers
+_Shape = tuple[tuple[str, tuple[tuple[str, SortId], ...], str], ...]  # of a struct: constructors, fields, recognisers
 
 
 class Sorts:
@@ -28,9 +29,9 @@ class Sorts:
             self._declare(aterm, None)
         for aterm in stream.counted():
             self._declare(*stream.parts(aterm, "SortRef", 2))
-        self._resolved: dict[int, int] = {}
+        self._resolved: dict[int, SortId] = {}
         self._resolving: set[int] = set()
-        self._sizes: dict[int, int] = {}
+        self._sizes: dict[SortId, int] = {}
         self._structs = self._named_structs()
         shapes = self._merge_equal_structs()
         for name, definition in self._definitions.items():
@@ -39,12 +40,12 @@ class Sorts:
             data.sort_names.setdefault(self.lattice.name(sort), sort)
             data.structs[sort] = [self._variant(sort, *variant) for variant in shape]
 
-    def _declare(self, sort: int, definition: int | None) -> None:
-        name = self.stream.name(*self.stream.parts(sort, "SortId", 1))
+    def _declare(self, aterm: int, definition: int | None) -> None:
+        name = self.stream.name(*self.stream.parts(aterm, "SortId", 1))
         if self._definitions.setdefault(name, definition) != definition:
             raise Unreadable(f"it declares the sort {name[:80]} twice")
 
-    def _named_structs(self) -> dict[int, int]:
+    def _named_structs(self) -> dict[int, SortId]:
         stream, names = self.stream, FreshNames(self._definitions)
         structs = {}
         for name, definition in self._definitions.items():
@@ -55,16 +56,16 @@ class Sorts:
                 structs[aterm] = self.lattice.named(names.fresh("Struct"))
         return structs
 
-    def _merge_equal_structs(self) -> dict[int, _Shape]:
+    def _merge_equal_structs(self) -> dict[SortId, _Shape]:
         """The shapes of the structs that are left."""
         aterms = {sort: aterm for aterm, sort in reversed(self._structs.items())}
-        shapes: dict[int, _Shape] = {}
+        shapes: dict[SortId, _Shape] = {}
 
-        def shape(sort: int) -> _Shape:
+        def shape(sort: SortId) -> _Shape:
             shapes[sort] = self._shape(aterms[sort])
             return shapes[sort]
 
-        def merge(same: dict[int, int]) -> None:
+        def merge(same: dict[SortId, SortId]) -> None:
             self._structs = {aterm: same.get(sort, sort) for aterm, sort in self._structs.items()}
             self._resolved.clear()
             shapes.clear()
@@ -84,26 +85,26 @@ class Sorts:
             raise Unreadable("a struct has no constructors")
         return tuple(variants)
 
-    def _variant(self, sort: int, name: str, fields: tuple[tuple[str, int], ...], recogniser: str) -> Variant:
-        def observer(name: str, result: int) -> int:
+    def _variant(self, sort: SortId, name: str, fields: tuple[tuple[str, SortId], ...], recogniser: str) -> Variant:
+        def observer(name: str, result: SortId) -> TermId:
             return self.data.declare(name, self.lattice.function([sort], result)) if name else NO_TERM
 
         constructor = self.data.declare(name, self.lattice.function([s for _, s in fields], sort), FREE_CONSTRUCTOR)
         return Variant(constructor, tuple([observer(*field) for field in fields]), observer(recogniser, BOOL))
 
-    def resolve(self, aterm: int) -> int:
+    def resolve(self, aterm: int) -> SortId:
         sort = self._resolved.get(aterm)
         if sort is None:
             sort = self._resolved[aterm] = self._resolve(aterm)
         return sort
 
-    def paid(self, aterm: int) -> int:
+    def paid(self, aterm: int) -> SortId:
         """A sort that the text will spell out."""
         sort = self.resolve(aterm)
         self.stream.spend(self.size(sort))
         return sort
 
-    def _resolve(self, aterm: int) -> int:
+    def _resolve(self, aterm: int) -> SortId:
         stream = self.stream
         function = stream.function(aterm)
         if aterm in self._structs:
@@ -130,7 +131,7 @@ class Sorts:
         self._resolving.remove(definition)
         return sort
 
-    def size(self, sort: int) -> int:
+    def size(self, sort: SortId) -> int:
         """About the length of its text."""
         size = self._sizes.get(sort)
         if size is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from merc._core import SortId, TermId
 from merc._core.formats.aterm_reader import Importer, TooLarge
 from merc._core.formats.aterms import WORD
 from merc._core.sorts.lattice import ACTION, BOOL, NAT, REAL
@@ -23,7 +24,7 @@ _BINDERS = {name: tag for tag, name in symbols.BINDERS.items()}
 _FIRST_WORDS = {name: sort for sort, name in symbols.FIRST_WORD.items()}
 
 
-def action_label(sorts: Sorts, aterm: int) -> int:
+def action_label(sorts: Sorts, aterm: int) -> TermId:
     stream = sorts.stream
     name, domain = stream.parts(aterm, "ActId", 2)
     sort = sorts.lattice.function([sorts.paid(part) for part in stream.items(domain)], ACTION)
@@ -33,7 +34,7 @@ def action_label(sorts: Sorts, aterm: int) -> int:
 class Terms:
     """The kernel `Importer` does plain applications and numbers, and calls `_new` for the rest."""
 
-    def __init__(self, sorts: Sorts, actions: Iterable[int]) -> None:
+    def __init__(self, sorts: Sorts, actions: Iterable[TermId]) -> None:
         self.stream = sorts.stream
         self.sorts = sorts
         self.pool = pool = sorts.data.pool
@@ -43,11 +44,11 @@ class Terms:
         self.builtins = Import(sorts.data, self.names)
         self._importer = Importer(self.stream.aterms, pool, self._new)
         self._convert = self._importer.term
-        self._variables: dict[tuple[str, int], int] = {}
-        self._labels: dict[int, int] = {}
-        self._sizes: dict[int, int] = {}
+        self._variables: dict[tuple[str, SortId], TermId] = {}
+        self._labels: dict[int, TermId] = {}
+        self._sizes: dict[TermId, int] = {}
 
-    def term(self, aterm: int, sort: int | None = None) -> int:
+    def term(self, aterm: int, sort: SortId | None = None) -> TermId:
         term = self._convert(aterm)
         if sort is not None and self.pool.sort(term) != sort:
             raise Unreadable("a term does not have the sort that its place needs")
@@ -55,25 +56,25 @@ class Terms:
             raise TooLarge
         return term
 
-    def variable(self, aterm: int) -> int:
+    def variable(self, aterm: int) -> TermId:
         self.stream.parts(aterm, "DataVarId", 2)
         return self._convert(aterm)
 
-    def variables(self, listed: int) -> tuple[int, ...]:
+    def variables(self, listed: int) -> tuple[TermId, ...]:
         variables = tuple([self.variable(aterm) for aterm in self.stream.items(listed)])
         if len(set(variables)) < len(variables):
             raise Unreadable("it declares a variable or parameter twice")
         return variables
 
-    def values(self, aterms: list[int], sorts: tuple[int, ...]) -> list[int]:
+    def values(self, aterms: list[int], sorts: tuple[SortId, ...]) -> list[TermId]:
         if len(aterms) != len(sorts):
             raise Unreadable("an action or a state has the wrong number of arguments")
         return [self.term(aterm, sort) for aterm, sort in zip(aterms, sorts)]
 
-    def multi_action(self, listed: int) -> tuple[int, ...]:
+    def multi_action(self, listed: int) -> tuple[TermId, ...]:
         return tuple([self._action(aterm) for aterm in self.stream.items(listed)])
 
-    def _action(self, aterm: int) -> int:
+    def _action(self, aterm: int) -> TermId:
         pool = self.pool
         label, arguments = self.stream.parts(aterm, "Action", 2)
         if label not in self._labels:
@@ -83,14 +84,14 @@ class Terms:
             raise Unreadable(f"the action {pool.name(symbol)[:80]} is not declared")
         return pool.apply(symbol, self.values(self.stream.items(arguments), pool.sorts.domain(pool.sort(symbol))))
 
-    def time(self, aterm: int) -> int:
+    def time(self, aterm: int) -> TermId:
         """NO_TERM if there is none."""
         variable = self.stream.arguments(aterm, "DataVarId")
         if variable and self.stream.function(variable[0]) == symbols.NO_TIME:
             return NO_TERM
         return self.term(aterm, REAL)
 
-    def _new(self, aterm: int) -> int:
+    def _new(self, aterm: int) -> TermId:
         stream = self.stream
         function = stream.function(aterm)
         if len(parts := stream.arguments(aterm, "DataAppl")) > 1:
@@ -110,13 +111,13 @@ class Terms:
             return self._where(*stream.parts(aterm, function, 2))
         raise stream.misplaced(aterm, "a data expression")
 
-    def _variable(self, name: str, sort: int) -> int:
+    def _variable(self, name: str, sort: SortId) -> TermId:
         if (name, sort) not in self._variables:
             legal = "".join(NAME.findall(name)) or "x"
             self._variables[name, sort] = self.pool.variable(self.names.fresh(legal), sort)
         return self._variables[name, sort]
 
-    def _symbol(self, name: str, sort: int) -> int:
+    def _symbol(self, name: str, sort: SortId) -> TermId:
         if name in self.sorts.data.functions and (symbol := self.pool.symbol(name, sort)) in self.functions:
             return symbol
         symbol = self.builtins.symbol(name, sort)
@@ -126,14 +127,14 @@ class Terms:
             self._importer.word_sorts[symbol] = _FIRST_WORDS[name]
         return symbol
 
-    def _application(self, function: int, *aterms: int) -> int:
+    def _application(self, function: int, *aterms: int) -> TermId:
         pool = self.pool
         head, arguments = self._convert(function), [self._convert(aterm) for aterm in aterms]
         if tuple(map(pool.sort, arguments)) != pool.sorts.domain(pool.sort(head)):
             raise Unreadable(f"the arguments of {pool.name(head)[:80] or 'a function'} do not have its sorts")
         return self.builtins.application(head, arguments)
 
-    def _long_number(self, aterm: int, function: int) -> int:
+    def _long_number(self, aterm: int, function: int) -> TermId:
         """All its words at once, since making each shorter number on the way would take quadratic time."""
         stream = self.stream
         words: list[int] = []
@@ -149,23 +150,23 @@ class Terms:
             raise Unreadable("a number does not have its sort")
         return self.builtins.with_words(head, leading, words[::-1])
 
-    def _binder(self, binder: int, listed: int, aterm: int) -> int:
+    def _binder(self, binder: int, listed: int, aterm: int) -> TermId:
         tag = _BINDERS.get(self.stream.string(binder))
         if tag is None:
             raise self.stream.misplaced(binder, "a binder")
         return self._bound(tag, self.variables(listed), aterm)
 
-    def _bound(self, tag: int, variables: tuple[int, ...], aterm: int) -> int:
+    def _bound(self, tag: int, variables: tuple[TermId, ...], aterm: int) -> TermId:
         body = self._convert(aterm)
         if not variables or (tag != LAMBDA and self.pool.sort(body) != BOOL):
             raise Unreadable("a binder has no variables, or a body of the wrong sort")
         return self.pool.bind(tag, variables, body)
 
-    def _where(self, body: int, listed: int) -> int:
+    def _where(self, body: int, listed: int) -> TermId:
         definitions = dict(map(self.assignment, self.stream.items(listed)))
         return self.pool.apply(self._bound(LAMBDA, tuple(definitions), body), definitions.values())
 
-    def assignment(self, aterm: int) -> tuple[int, int]:
+    def assignment(self, aterm: int) -> tuple[TermId, TermId]:
         declared, value = self.stream.parts(aterm, "DataVarIdInit", 2)
         variable = self.variable(declared)
         return variable, self.term(value, self.pool.sort(variable))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Hashable, Iterable
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, POS, REAL, SET
 from merc._core.sorts.lowering import PackedEquation
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, NO_TERM, VALUE, VARIABLE, Pool
@@ -27,9 +28,9 @@ GENERATED_COMPARISONS = ("==", "<", "<=")  # of a struct; the other three are de
 class Variant(NamedTuple):
     """One alternative of a structured sort. A projection or recogniser that has no name is NO_TERM."""
 
-    constructor: int
-    projections: tuple[int, ...] = ()
-    recogniser: int = NO_TERM
+    constructor: TermId
+    projections: tuple[TermId, ...] = ()
+    recogniser: TermId = NO_TERM
 
 
 class Equation(PackedEquation):
@@ -47,7 +48,7 @@ class Equation(PackedEquation):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Equation) and tuple(self) == tuple(other)
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> TermId:
         return hash(self[:3])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -62,14 +63,14 @@ class Data:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self.sort_names: dict[str, int] = {}  # every declared name, aliases included
-        self.structs: dict[int, list[Variant]] = {}
-        self.constructors: dict[int, list[int]] = {}  # those under `cons`, by their sort
-        self.mappings: list[int] = []
+        self.sort_names: dict[str, SortId] = {}  # every declared name, aliases included
+        self.structs: dict[SortId, list[Variant]] = {}
+        self.constructors: dict[SortId, list[TermId]] = {}  # those under `cons`, by their sort
+        self.mappings: list[TermId] = []
         self.equations: list[Equation] = []
-        self.functions: dict[str, list[int]] = {}  # every symbol above, by name
-        self._defaults: dict[int, int] = {}
-        self._simplest: dict[int, int] = {}
+        self.functions: dict[str, list[TermId]] = {}  # every symbol above, by name
+        self._defaults: dict[SortId, TermId] = {}
+        self._simplest: dict[SortId, TermId] = {}
 
     def extended(self) -> "Data":
         """A copy to which sorts and functions can be added."""
@@ -82,14 +83,14 @@ class Data:
         copy.functions = dict(self.functions)
         return copy
 
-    def constructors_of(self, sort: int) -> list[int]:
+    def constructors_of(self, sort: SortId) -> list[TermId]:
         return [variant.constructor for variant in self.structs.get(sort, ())] + self.constructors.get(sort, [])
 
-    def simplest_constructors(self) -> dict[int, int]:
+    def simplest_constructors(self) -> dict[SortId, TermId]:
         """For each sort with constructors that has a value, a constructor that leads to one."""
         sorts, pool = self.pool.sorts, self.pool
         built = self.structs | self.constructors
-        waiting_for: dict[int, list[int]] = defaultdict(list)
+        waiting_for: dict[SortId, list[TermId]] = defaultdict(list)
         missing = {}
         for constructor in (c for sort in built for c in self.constructors_of(sort)):
             needs = {self._final_result(sort) for sort in sorts.domain(pool.sort(constructor))}
@@ -109,18 +110,18 @@ class Data:
                         ready.append(other)
         return simplest
 
-    def _final_result(self, sort: int) -> int:
+    def _final_result(self, sort: SortId) -> SortId:
         while self.pool.sorts.kind(sort) == FUNCTION:
             sort = self.pool.sorts.result(sort)
         return sort
 
-    def default(self, sort: int, taken: Container[str]) -> int:
+    def default(self, sort: SortId, taken: Container[str]) -> TermId:
         """A closed term of a sort. For a sort with no constructors, this declares a constant with a new name."""
         if sort not in self._defaults:
             self._defaults[sort] = self._make_default(sort, taken)
         return self._defaults[sort]
 
-    def _make_default(self, sort: int, taken: Container[str]) -> int:
+    def _make_default(self, sort: SortId, taken: Container[str]) -> TermId:
         pool, sorts = self.pool, self.pool.sorts
         kind = sorts.kind(sort)
         if sort <= REAL:
@@ -142,7 +143,7 @@ class Data:
         self.mappings.append(constant)
         return constant
 
-    def declare(self, name: str, sort: int, flags: int = 0) -> int:
+    def declare(self, name: str, sort: SortId, flags: int = 0) -> TermId:
         symbol = self.pool.symbol(name, sort, flags)
         overloads = self.functions.get(name, [])
         if symbol not in overloads:
@@ -150,13 +151,13 @@ class Data:
         return symbol
 
 
-def redefined_comparisons(data: Data) -> dict[tuple[int, str], Equation]:
+def redefined_comparisons(data: Data) -> dict[tuple[SortId, str], Equation]:
     """For each struct and comparison that the user defines, the first equation.
 
     A law such as `if(b, x, y) == z = ...` defines nothing: it never applies to values.
     """
     pool = data.pool
-    found: dict[tuple[int, str], Equation] = {}
+    found: dict[tuple[SortId, str], Equation] = {}
     for equation in data.equations:
         if (name := pool.name(equation.left)) in GENERATED_COMPARISONS:
             operands = pool.arguments(equation.left)
@@ -167,7 +168,7 @@ def redefined_comparisons(data: Data) -> dict[tuple[int, str], Equation]:
 
 
 def merge_equal_structs(
-    structs: Iterable[int], shape: Callable[[int], Hashable], merge: Callable[[dict[int, int]], None]
+    structs: Iterable[SortId], shape: Callable[[SortId], Hashable], merge: Callable[[dict[SortId, SortId]], None]
 ) -> None:
     """To mCRL2, structs that read the same are one sort, and merging two can make those equal that contain them.
 
@@ -175,7 +176,7 @@ def merge_equal_structs(
     """
     remaining = list(dict.fromkeys(structs))
     while True:
-        first: dict[Hashable, int] = {}
+        first: dict[Hashable, SortId] = {}
         same = {sort: other for sort in remaining if (other := first.setdefault(shape(sort), sort)) != sort}
         if not same:
             return
@@ -183,7 +184,7 @@ def merge_equal_structs(
         remaining = list(first.values())
 
 
-def sorts_within(pool: Pool, sorts: Iterable[int]) -> dict[int, None]:
+def sorts_within(pool: Pool, sorts: Iterable[SortId]) -> dict[SortId, None]:
     """The sorts and all sorts that they are made of, as keys."""
     found = dict.fromkeys(sorts)
     queue = list(found)

@@ -6,6 +6,7 @@ Its summands are `Step`s and `Deadlock`s, which `_core/linear/steps.pxd` describ
 from collections.abc import Callable
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.linear.steps import Deadlock, Start, Step
 from merc._core.terms.pool import Pool
 from merc.diagnostics.source import Source, Span
@@ -18,7 +19,7 @@ __all__ = ["TERMINATE", "Deadlock", "Linear", "Options", "Recipe", "Route", "Sta
 TERMINATE = "Terminate"
 
 # A process expression, and what was chosen there: the position of an operand, or terms for the variables that it binds.
-Turn = tuple[int, int | tuple[int, ...]]
+Turn = tuple[TermId, int | tuple[TermId, ...]]
 # The way through the source from where a component waits to an action, or to a `dist`. Calls make no turn.
 Route = tuple[Turn, ...]
 
@@ -46,14 +47,14 @@ class Linear(NamedTuple):
     """If `is_timed` is false, time can always pass, whatever `deadlocks` say."""
 
     data: Data
-    actions: list[int]
-    globals: list[int]
+    actions: list[TermId]
+    globals: list[TermId]
     start: Start
     steps: list[Step]
     deadlocks: list[Step]
     is_timed: bool
     source: Source
-    locate: Callable[[int], Span | None]
+    locate: Callable[[TermId], Span | None]
     name: str = "P"
     terminate: str = TERMINATE  # the action after which doing nothing is no deadlock
     has_unions: bool = False  # steps with disjoint masks also happen together
@@ -65,11 +66,11 @@ class Linear(NamedTuple):
         return self.data.pool
 
     @property
-    def parameters(self) -> list[int]:
+    def parameters(self) -> list[TermId]:
         return list(self.start.updates)
 
-    def terms(self) -> list[int]:
-        terms: list[int] = []
+    def terms(self) -> list[TermId]:
+        terms: list[TermId] = []
         for step in (self.start, *self.steps, *self.deadlocks):
             terms += step.observed()
             terms += step.updates.values()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import APPLICATION, FALSE, TRUE, Pool
 
@@ -11,22 +12,22 @@ from merc._core.terms.pool import APPLICATION, FALSE, TRUE, Pool
 NOTATIONS = frozenset(["@insert", "@member", "@add", "@copies", "@toSet", "@toBag", "@setOf", "@bagOf", "@update"])
 
 
-def conjunction(pool: Pool, terms: Sequence[int]) -> int:
+def conjunction(pool: Pool, terms: Sequence[TermId]) -> TermId:
     return _connect(pool, "&&", terms) if terms else TRUE
 
 
-def disjunction(pool: Pool, terms: Sequence[int]) -> int:
+def disjunction(pool: Pool, terms: Sequence[TermId]) -> TermId:
     return _connect(pool, "||", terms) if terms else FALSE
 
 
-def _connect(pool: Pool, connective: str, terms: Sequence[int]) -> int:
+def _connect(pool: Pool, connective: str, terms: Sequence[TermId]) -> TermId:
     result = terms[-1]
     for term in terms[-2::-1]:
         result = pool.call(connective, BOOL, term, result)
     return result
 
 
-def root_symbol(pool: Pool, term: int) -> int:
+def root_symbol(pool: Pool, term: TermId) -> TermId:
     """The f of f(x)(y)."""
     while pool.kind(term) == APPLICATION:
         term = pool.head(term)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from merc._core import TermId
 from merc._core.terms.pool import NO_TERM
 from merc.model.processes import Operator
 
@@ -13,13 +14,13 @@ else:
 
 class Parallel(NamedTuple):
     parts: list[_Subtree]
-    term: int = NO_TERM
+    term: TermId = NO_TERM
 
 
 class Operated(NamedTuple):
     operator: Operator
     operand: _Subtree
-    term: int = NO_TERM
+    term: TermId = NO_TERM
 
 
 Tree = int | Parallel | Operated  # a leaf is a component's number

@@ -4,6 +4,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import PROCESS
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import NO_TERM, Pool
@@ -11,7 +12,7 @@ from merc.diagnostics.source import Source, Span
 from merc.model import forms
 from merc.model.data import Data
 
-_NOWHERE: dict[int, Span] = {}
+_NOWHERE: dict[TermId, Span] = {}
 
 
 class Operator(NamedTuple):
@@ -26,8 +27,8 @@ class Operator(NamedTuple):
 
 
 class Definition(NamedTuple):
-    parameters: tuple[int, ...]
-    body: int
+    parameters: tuple[TermId, ...]
+    body: TermId
 
 
 class Places:
@@ -36,7 +37,7 @@ class Places:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
 
-    def __call__(self, term: int) -> Span | None:
+    def __call__(self, term: TermId) -> Span | None:
         index = self._solver.find(term)
         origin = self._solver.origins[index] if index >= 0 else None
         return Span(origin.start, origin.end) if origin else None
@@ -53,10 +54,10 @@ class Model:
     def __init__(self, data: Data, source: Source) -> None:
         self.data = data
         self.source = source
-        self.globals: list[int] = []
-        self.definitions: dict[int, Definition] = {}  # of processes or propositional variables, in the text's order
+        self.globals: list[TermId] = []
+        self.definitions: dict[TermId, Definition] = {}  # of processes or propositional variables, in the text's order
         self.initial = NO_TERM  # the process, propositional variable or formula that the text is about
-        self.locate: Callable[[int], Span | None] = _NOWHERE.get
+        self.locate: Callable[[TermId], Span | None] = _NOWHERE.get
 
     @property
     def pool(self) -> Pool:
@@ -68,17 +69,17 @@ class Processes(Model):
 
     def __init__(self, data: Data, source: Source) -> None:
         super().__init__(data, source)
-        self.actions: list[int] = []
+        self.actions: list[TermId] = []
         self.operators: list[Operator] = []
 
-    def process_name(self, symbol: int) -> str:
+    def process_name(self, symbol: TermId) -> str:
         # Equations that differ only in their parameters' names get a suffix.
         return self.pool.name(symbol).partition("@")[0]
 
-    def operator(self, number: int) -> Operator:
+    def operator(self, number: TermId) -> Operator:
         return self.operators[self.pool.fraction(number)[0]]
 
-    def callee(self, term: int) -> int:
+    def callee(self, term: TermId) -> TermId:
         """The process that a term calls, or NO_TERM if it is no call."""
         pool = self.data.pool
         tag = pool.tag(term)

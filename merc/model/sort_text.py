@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from merc._core import SortId
 from merc._core.sorts.lattice import AT_LEAST, BAG, FBAG, FSET, FUNCTION, LIST, SET, Lattice
 
 _CONTAINERS = {LIST: "List", SET: "Set", FSET: "FSet", BAG: "Bag", FBAG: "FBag"}
 
 
-def sort_text(sorts: Lattice, sort: int, aliases: Mapping[int, str] = {}) -> str:
+def sort_text(sorts: Lattice, sort: SortId, aliases: Mapping[SortId, str] = {}) -> str:
     if sort in aliases:
         return aliases[sort]
     kind = sorts.kind(sort)
@@ -21,7 +22,7 @@ def sort_text(sorts: Lattice, sort: int, aliases: Mapping[int, str] = {}) -> str
     return sorts.name(sort)
 
 
-def domain_text(sorts: Lattice, sort: int, aliases: Mapping[int, str] = {}) -> str:
+def domain_text(sorts: Lattice, sort: SortId, aliases: Mapping[SortId, str] = {}) -> str:
     """The argument sorts of a function sort; empty for any other sort."""
     parts = []
     for part in sorts.domain(sort):

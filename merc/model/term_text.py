@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from itertools import groupby
 
+from merc._core import SortId, TermId
 from merc._core.formats.printing import Printer
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import (
@@ -41,7 +42,7 @@ _FAMILIES = {FUNCTION: FUNCTION, LIST: LIST, FSET: SET, SET: SET, FBAG: BAG, BAG
 _Text = tuple[str, int]  # with its level of precedence
 
 
-def abbreviated(data: Data, term: int) -> str:
+def abbreviated(data: Data, term: TermId) -> str:
     """For a message."""
     pool = data.pool
     if pool.size(term) > 2000:
@@ -50,12 +51,12 @@ def abbreviated(data: Data, term: int) -> str:
     return text if len(text) <= 160 else text[:157] + "..."
 
 
-def literal_sort(number: int) -> int:
+def literal_sort(number: int) -> SortId:
     """The narrowest sort of a whole number, which is the one that its text has."""
     return POS if number > 0 else NAT if number == 0 else INT
 
 
-def tree_size(pool: Pool, term: int, known: dict[int, int]) -> int:
+def tree_size(pool: Pool, term: TermId, known: dict[TermId, int]) -> int:
     """Shared parts count each time, so a few terms can have a size that is exponential in their number."""
     if pool.size(term) < MAX_SIZE:
         return pool.size(term)
@@ -79,7 +80,7 @@ class TermPrinter(Printer):
         exact: bool,
         as_value: bool = False,
         internal: bool = False,
-        actions: Iterable[int] = (),
+        actions: Iterable[TermId] = (),
         reserved: Container[str] = (),
     ) -> None:
         self.data = data
@@ -89,13 +90,13 @@ class TermPrinter(Printer):
         self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
         self.reserved = reserved  # names that no variable may have, besides those of the functions in `data`
-        self._sizes: dict[int, int] = {}
-        self._sorts: dict[int, str] = {}
-        self._names: dict[int, str] = {}
+        self._sizes: dict[TermId, int] = {}
+        self._sorts: dict[SortId, str] = {}
+        self._names: dict[TermId, str] = {}
         self._taken: set[str] = set()
         self._in_pattern = False
-        self._overloaded: dict[int, set[int]] = {}  # with the positions at which a rival could take the argument too
-        rivals: dict[tuple[str, int, bool], list[int]] = {}
+        self._overloaded: dict[TermId, set[int]] = {}  # with the positions at which a rival could take the argument too
+        rivals: dict[tuple[str, int, bool], list[TermId]] = {}
         overloads = (symbol for symbols in data.functions.values() if len(symbols) > 1 for symbol in symbols)
         for symbol in (*overloads, *actions) if exact else ():
             sort = pool.sort(symbol)
@@ -106,12 +107,12 @@ class TermPrinter(Printer):
             positions = {position for position, column in enumerate(columns) if self._are_confusable(set(column))}
             self._overloaded.update(dict.fromkeys(symbols, positions))
 
-    def _are_confusable(self, sorts: set[int]) -> bool:
+    def _are_confusable(self, sorts: set[SortId]) -> bool:
         """Whether one literal could have two of the sorts."""
         families = [_FAMILIES.get(self.pool.sorts.kind(s), NAT if POS <= s <= REAL else -1 - s) for s in sorts]
         return len(set(families)) < len(families)
 
-    def left_side(self, term: int) -> str:
+    def left_side(self, term: TermId) -> str:
         """The left side of an equation, where a lambda would keep it from matching."""
         if not self._overloaded or self._overloaded.keys().isdisjoint(self.pool.leaves([term])):
             return self.text(term, precedence.BINDER + 1)
@@ -121,12 +122,12 @@ class TermPrinter(Printer):
         self._in_pattern = False
         return text
 
-    def sort(self, sort: int) -> str:
+    def sort(self, sort: SortId) -> str:
         if sort not in self._sorts:
             self._sorts[sort] = sort_text(self.pool.sorts, sort)
         return self._sorts[sort]
 
-    def declarations(self, variables: Iterable[int]) -> str:
+    def declarations(self, variables: Iterable[TermId]) -> str:
         if not self.as_value:
             return ", ".join([f"{self.text(v)}: {self.sort(self.pool.sort(v))}" for v in variables])
         groups = groupby(variables, self.pool.sort)
@@ -139,7 +140,7 @@ class TermPrinter(Printer):
 
     # What the kernel asks
 
-    def _notation(self, function: int) -> str:
+    def _notation(self, function: TermId) -> str:
         pool, name = self.pool, self.pool.name(function)
         if not pool.flags(function) & BUILTIN:
             return "special" if function in self._overloaded else "call"
@@ -153,11 +154,11 @@ class TermPrinter(Printer):
             return "unshown"
         return "special" if name in (*_PREFIXES, *_UPDATES, *_COMPREHENSIONS) else "call"
 
-    def _check_size(self, term: int) -> None:
+    def _check_size(self, term: TermId) -> None:
         if tree_size(self.pool, term, self._sizes) > MAX_PRINTED:
             raise TooLargeToPrint
 
-    def _special(self, term: int) -> _Text:
+    def _special(self, term: TermId) -> _Text:
         kind, head, arguments = self.pool.parts(term)
         if kind == APPLICATION:
             return self._application(term, head, arguments)
@@ -170,7 +171,7 @@ class TermPrinter(Printer):
 
     # Each kind of term
 
-    def _variable(self, variable: int) -> str:
+    def _variable(self, variable: TermId) -> str:
         if variable not in self._names:
             name = fresh_name(
                 self.pool.name(variable).partition("@")[0], self._taken, self.data.functions, self.reserved
@@ -179,13 +180,13 @@ class TermPrinter(Printer):
             self._taken.add(name)
         return self._names[variable]
 
-    def _number(self, term: int) -> _Text:
+    def _number(self, term: TermId) -> _Text:
         numerator, denominator = self.pool.fraction(term)
         if denominator != 1:
             return f"{numeral(numerator)} / {numeral(denominator)}", INFIX["/"][0]
         return numeral(numerator), ATOM if numerator >= 0 else PREFIX
 
-    def _application(self, term: int, head: int, arguments: tuple[int, ...]) -> _Text:
+    def _application(self, term: TermId, head: TermId, arguments: tuple[TermId, ...]) -> _Text:
         pool, text = self.pool, self.text
         if pool.flags(head) & BUILTIN:
             return self._builtin(term, pool.name(head), arguments)
@@ -199,7 +200,7 @@ class TermPrinter(Printer):
             shown = [text(argument) for argument in arguments]
         return f"{text(head, POSTFIX)}({', '.join(shown)})", POSTFIX
 
-    def _builtin(self, term: int, name: str, arguments: tuple[int, ...]) -> _Text:
+    def _builtin(self, term: TermId, name: str, arguments: tuple[TermId, ...]) -> _Text:
         pool, text = self.pool, self.text
         first = arguments[0]
         if name in _LITERALS:
@@ -221,7 +222,7 @@ class TermPrinter(Printer):
             return f"{text(first, POSTFIX)}[{text(arguments[1])} -> {text(arguments[2])}]", POSTFIX
         return self._comprehension(term, arguments)
 
-    def _literal(self, term: int, name: str, *, typed: bool = False) -> _Text:
+    def _literal(self, term: TermId, name: str, *, typed: bool = False) -> _Text:
         pool = self.pool
         empty = _LITERALS[name]
         items = []
@@ -237,7 +238,7 @@ class TermPrinter(Printer):
             return " |> ".join([*items, self.text(term, INFIX["|>"][2])]), INFIX["|>"][0]
         return f"{listed} + {self.text(term, INFIX['+'][2])}", INFIX["+"][0]
 
-    def _comprehension(self, term: int, arguments: tuple[int, ...]) -> _Text:
+    def _comprehension(self, term: TermId, arguments: tuple[TermId, ...]) -> _Text:
         pool = self.pool
         function, *rest = arguments
         if pool.name(function) in ("@nothing", "@never"):
@@ -256,7 +257,7 @@ class TermPrinter(Printer):
                 body = pool.call("+", NAT, body, pool.call("count", NAT, element, rest[0]))
         return f"{{ {self.declarations([element])} | {self.text(body)} }}", ATOM
 
-    def _applied(self, function: int, element: int) -> int:
+    def _applied(self, function: TermId, element: TermId) -> TermId:
         pool = self.pool
         parts = pool.arguments(function)
         if pool.kind(function) == BINDER:
@@ -267,7 +268,7 @@ class TermPrinter(Printer):
 
     # Showing a term's sort
 
-    def _typed(self, term: int, least: int = 0) -> str:
+    def _typed(self, term: TermId, least: int = 0) -> str:
         """The text of a term, such that it has the term's sort wherever it stands."""
         if not self.exact or self._shows_sort(term):
             return self.text(term, least)
@@ -285,7 +286,7 @@ class TermPrinter(Printer):
         identity = pool.variable("x@typed", sort)
         return f"(lambda {self.declarations([identity])}. {self.text(identity)})({self.text(term)})"
 
-    def _shows_sort(self, term: int) -> bool:
+    def _shows_sort(self, term: TermId) -> bool:
         pool, sort = self.pool, self.pool.sort(term)
         kind, head, arguments = pool.parts(term)
         if kind == NUMBER:

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from numbers import Rational
 from typing import Any
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BAG, FBAG, FSET, LIST, NAMED, SET
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, NO_TERM, NUMBER, TRUE
 from merc.model.data import Data
@@ -51,7 +52,7 @@ class Struct:
     def __getitem__(self, position: int) -> Any:
         return self._arguments[position]
 
-    def __len__(self) -> int:
+    def __len__(self) -> TermId:
         return len(self._arguments)
 
     def __eq__(self, other: object) -> bool:
@@ -59,7 +60,7 @@ class Struct:
             return NotImplemented
         return self._constructor == other._constructor and _frozen(self._arguments) == _frozen(other._arguments)
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> TermId:
         return hash((self._constructor, _frozen(self._arguments)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,7 +75,7 @@ class Struct:
 class FrozenBag(Counter[Any]):
     """A bag that is an element of a set or bag, and so must not be changed."""
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __hash__(self) -> TermId:  # type: ignore[override]
         return hash(frozenset(self.items()))
 
 
@@ -87,11 +88,11 @@ def _frozen(value: Any) -> Any:
     return FrozenBag(value) if isinstance(value, dict) else value
 
 
-def hashable_value(data: Data, term: int) -> Any:
+def hashable_value(data: Data, term: TermId) -> Any:
     return _frozen(python_value(data, term))
 
 
-def python_value(data: Data, term: int) -> Any:
+def python_value(data: Data, term: TermId) -> Any:
     """Raises NoPythonValue if there is none."""
     pool = data.pool
     if term in (FALSE, TRUE):
@@ -124,7 +125,7 @@ def _number(numerator: int, denominator: int) -> Any:
     return Fraction(numerator, denominator)
 
 
-def _finite_part(data: Data, term: int) -> int:
+def _finite_part(data: Data, term: TermId) -> TermId:
     """The FSet or FBag that has the same elements as a Set or Bag."""
     pool = data.pool
     name, arguments = pool.name(term), pool.arguments(term)
@@ -133,7 +134,7 @@ def _finite_part(data: Data, term: int) -> int:
     raise NoPythonValue
 
 
-def _entries(data: Data, term: int, kind: int) -> Iterator[tuple[int, ...]]:
+def _entries(data: Data, term: TermId, kind: int) -> Iterator[tuple[TermId, ...]]:
     """Each element of a finite container; in a bag, with its count."""
     pool = data.pool
     empty, *prepending = _CHAINS[kind]
@@ -145,7 +146,7 @@ def _entries(data: Data, term: int, kind: int) -> Iterator[tuple[int, ...]]:
         raise NoPythonValue
 
 
-def _field_names(data: Data, term: int) -> list[str]:
+def _field_names(data: Data, term: TermId) -> list[str]:
     pool = data.pool
     constructor = pool.head(term)
     for variant in data.structs.get(pool.sort(term), ()):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from merc._core import SortId, TermId
 from merc.check.builtins import Builtins, declared_schemes, template_source
 from merc.check.expressions import DataWalk
 from merc.check.report import Report
@@ -57,18 +58,18 @@ class Group:
     So `Bag(Nat)` and `Bag(D)` never compete for an equation that does not show its element sort.
     """
 
-    def __init__(self, template: Template, builtins: Builtins, sorts: Mapping[str, int]) -> None:
+    def __init__(self, template: Template, builtins: Builtins, sorts: Mapping[str, SortId]) -> None:
         check_instantiated(template.parameters, sorts, template.source)
         self.template = template
         self.builtins = builtins
         data = Data(builtins.pool)
         data.sort_names.update(sorts)
         self._signature = Signature(data, Report(template.source))
-        self._own: dict[str, list[int]] = {}
+        self._own: dict[str, list[TermId]] = {}
         self._schemes = list(declared_schemes(template.tree))
         self._checked: dict[str, list[Equation]] = {}
 
-    def symbols(self, name: str | None = None) -> list[int]:
+    def symbols(self, name: str | None = None) -> list[TermId]:
         """The functions that the template declares, or those of one name."""
         return [
             self.builtins.pool.symbol(scheme.name, self._signature.sort(scheme.sort), scheme.flags)
@@ -76,7 +77,7 @@ class Group:
             if name in (None, scheme.name)
         ]
 
-    def _overloads(self, name: str) -> Sequence[int]:
+    def _overloads(self, name: str) -> Sequence[TermId]:
         if name not in self._own:
             others = [
                 symbol for template, symbol in self.builtins.with_templates(name) if template != self.template.name

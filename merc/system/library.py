@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import ACTION, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import Pool
 from merc.check.builtins import Builtins
@@ -19,8 +20,8 @@ _CONTAINERS = {LIST: "list", FSET: "fset", SET: "set", FBAG: "fbag", BAG: "bag"}
 
 
 class Assembly(NamedTuple):
-    sorts: list[int]
-    symbols: list[int]
+    sorts: list[SortId]
+    symbols: list[TermId]
     equations: list[Equation]
 
 
@@ -29,10 +30,10 @@ class Library:
         self.data = data
         self.pool = data.pool
         self.builtins = Builtins(data.pool)
-        self._groups: dict[tuple[str, tuple[int, ...]], Group] = {}
+        self._groups: dict[tuple[str, tuple[SortId, ...]], Group] = {}
         self._structs = StructEquations(data)
 
-    def equations_for(self, symbol: int) -> list[Equation]:
+    def equations_for(self, symbol: TermId) -> list[Equation]:
         """Those that the templates have for a built-in function."""
         pool, name, sort = self.pool, self.pool.name(symbol), self.pool.sort(symbol)
         first = next(iter(pool.sorts.domain(sort)), BOOL)
@@ -47,11 +48,11 @@ class Library:
             found += [equation for group in self._groups_of(first) for equation in group.equations(name)]
         return [equation for equation in found if root_symbol(pool, equation.left) == symbol]
 
-    def assemble(self, occurring: Iterable[int]) -> Assembly:
+    def assemble(self, occurring: Iterable[TermId]) -> Assembly:
         """Everything for the given sorts, and for the sorts that their functions and equations bring in."""
         pool = self.pool
         assembly = Assembly([], [], [])
-        seen: set[int] = set()
+        seen: set[SortId] = set()
         pending = [BOOL, *occurring]
         while pending:
             sorts = [sort for sort in sorts_within(pool, pending) if sort not in seen and not ACTION <= sort <= FORMULA]
@@ -74,10 +75,10 @@ class Library:
         return assembly
 
     @cached_property
-    def _own_equalities(self) -> set[int]:
+    def _own_equalities(self) -> set[SortId]:
         return {sort for sort, name in redefined_comparisons(self.data) if name == "=="}
 
-    def _has_own_equality(self, sort: int) -> bool:
+    def _has_own_equality(self, sort: SortId) -> bool:
         """Whether the user's `==` has a say in that of a sort, through its elements or fields."""
         if not self._own_equalities:
             return False
@@ -89,14 +90,14 @@ class Library:
                 return False
         return True
 
-    def _groups_of(self, sort: int) -> Iterator[Group]:
+    def _groups_of(self, sort: SortId) -> Iterator[Group]:
         kind, arguments = self.pool.sorts.kind(sort), self.pool.sorts.arguments(sort)
         if sort in _BASIC:
             yield self._group(_BASIC[sort], ())
         elif kind in _CONTAINERS or (kind == FUNCTION and len(arguments) == 2):
             yield self._group(_CONTAINERS.get(kind, "function"), arguments)
 
-    def _group(self, name: str, arguments: tuple[int, ...]) -> Group:
+    def _group(self, name: str, arguments: tuple[TermId, ...]) -> Group:
         template = bundled_template(name)
         key = name, arguments[: len(template.parameters)]
         if key not in self._groups:
@@ -104,9 +105,9 @@ class Library:
         return self._groups[key]
 
 
-def value_sorts(pool: Pool, terms: Iterable[int]) -> dict[int, None]:
+def value_sorts(pool: Pool, terms: Iterable[TermId]) -> dict[SortId, None]:
     """The sorts of the values in `terms`, and of what their functions take and give."""
-    found: dict[int, None] = {}
+    found: dict[SortId, None] = {}
     for term in pool.subterms(terms):
         sort = pool.sort(term)
         is_symbol = pool.head(term) == term and pool.name(term) and pool.is_closed(term)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from merc._core import TermId
 from merc._core.rewriting.arithmetic import NumberTooLarge
 from merc._core.rewriting.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
 from merc._core.rewriting.rewriter import MAX_CALL_DEPTH, OutOfSteps, TooDeep
@@ -33,7 +34,7 @@ class Runner(Protocol):
     """What was evaluating when the steps ran out."""
 
     @property
-    def culprit(self) -> int:
+    def culprit(self) -> TermId:
         """The user's function that it entered last."""
 
 
@@ -71,7 +72,7 @@ class Machine:
 
         return Evaluator(self.program)
 
-    def show(self, term: int) -> str:
+    def show(self, term: TermId) -> str:
         from merc.model.term_text import abbreviated
 
         return abbreviated(self.theory.data, term)
@@ -123,12 +124,12 @@ class Machine:
         term = f"`{self.show(equation.left)}`"
         return LimitError.at("rewrite-limit", self.source, equation.span, notes, term=term, limit=limit)
 
-    def _declared(self, variable: int) -> str:
+    def _declared(self, variable: TermId) -> str:
         from merc.model.sort_text import sort_text
 
         return f"{self.pool.name(variable).partition('@')[0]}: {sort_text(self.pool.sorts, self.pool.sort(variable))}"
 
-    def value(self, term: int, place: Callable[[], Place]) -> int:
+    def value(self, term: TermId, place: Callable[[], Place]) -> TermId:
         """The value of a closed term."""
         if "program" in vars(self) and self.program.has_met_lambdas:
             # The first lambda lends its bound names to all that equal it, and no value may depend on earlier calls.
@@ -136,7 +137,7 @@ class Machine:
             vars(self).pop("evaluator", None)
         return self.run(lambda: self.require_value(self.evaluator.value(term), strict=True), place)
 
-    def require_value(self, term: int, *, strict: bool) -> int:
+    def require_value(self, term: TermId, *, strict: bool) -> TermId:
         """Unless `strict`, what a specification leaves open counts as a value, and so does what depends on it.
 
         That is a function that has no equations, or a projection of another constructor. Call it inside `run`.
@@ -147,13 +148,13 @@ class Machine:
                 raise Stuck(stuck)
         return term
 
-    def _innermost_stuck(self, term: int) -> list[int]:
+    def _innermost_stuck(self, term: TermId) -> list[TermId]:
         """The smallest parts of a closed normal form that are no values."""
         pool = self.pool
-        found: list[int] = []
-        has_stuck: dict[int, bool] = {}
+        found: list[TermId] = []
+        has_stuck: dict[TermId, bool] = {}
 
-        def visit(term: int) -> bool:
+        def visit(term: TermId) -> bool:
             if term not in has_stuck and not pool.is_value(term):
                 arguments = () if pool.kind(term) == BINDER else pool.arguments(term)
                 inner = [visit(argument) for argument in (arguments[:1] if pool.name(term) == "if" else arguments)]
@@ -165,14 +166,14 @@ class Machine:
         visit(term)
         return found
 
-    def _is_stuck(self, term: int) -> bool:
+    def _is_stuck(self, term: TermId) -> bool:
         pool = self.pool
         symbol = root_symbol(pool, term)
         if pool.flags(symbol) & CONSTRUCTOR or pool.name(symbol) in _NORMAL_FORMS:
             return False
         return pool.sorts.kind(pool.sort(term)) != FUNCTION or bool(pool.flags(symbol) & BUILTIN and term != symbol)
 
-    def _why_stuck(self, term: int) -> str:
+    def _why_stuck(self, term: TermId) -> str:
         symbol = root_symbol(self.pool, term)
         name, equations = self.pool.name(symbol), self.theory.user_equations(symbol)
         if equations and equations[0].span:

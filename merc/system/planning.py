@@ -19,6 +19,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import APPLICATION, BUILTIN, FALSE, NO_TERM, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
 from merc.model.data import NUMERIC_WIDENINGS
@@ -37,32 +38,34 @@ _INTEGERS = (POS, NAT, INT)
 
 
 class Plan(NamedTuple):
-    choices: list[tuple[int, int]]  # each variable, with its candidates
-    tests: list[list[int]]  # before the first choice, and after each
+    choices: list[tuple[TermId, TermId]]  # each variable, with its candidates
+    tests: list[list[TermId]]  # before the first choice, and after each
 
 
 class Candidates(NamedTuple):
-    term: int
+    term: TermId
     length: int  # a guess
 
 
 class Bounds(NamedTuple):
     """Terms between which a number lies, ends included, or NO_TERM. `is_loose` if a comparison was of no use."""
 
-    low: int = NO_TERM
-    high: int = NO_TERM
+    low: TermId = NO_TERM
+    high: TermId = NO_TERM
     is_loose: bool = False
 
 
 class Planner:
-    def __init__(self, pool: Pool, values: SortValues, definition: Callable[[int], tuple[int, int] | None]) -> None:
+    def __init__(
+        self, pool: Pool, values: SortValues, definition: Callable[[TermId], tuple[TermId, TermId] | None]
+    ) -> None:
         """`definition` gives the left and right side of a function that has one plain equation."""
         self._pool = pool
         self._values = values
         self._definition = definition
-        self._unbound: set[int] = set()
+        self._unbound: set[TermId] = set()
 
-    def plan(self, variables: Sequence[int], condition: int, holds: bool, needs_all: bool) -> Plan | None:
+    def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
         """For the values that give `condition` the truth `holds`. Unless `needs_all`, an unused variable gets none."""
         pool = self._pool
         waiting = self._conjuncts(condition, holds)
@@ -89,7 +92,7 @@ class Planner:
             unbound.remove(variable)
             self._unbound.remove(variable)
 
-    def _best_choice(self, variables: list[int], conjuncts: list[int]) -> tuple[int, Candidates] | None:
+    def _best_choice(self, variables: list[TermId], conjuncts: list[TermId]) -> tuple[TermId, Candidates] | None:
         best = None
         for variable in variables:
             about = [conjunct for conjunct in conjuncts if variable in self._pool.free(conjunct)]
@@ -100,10 +103,10 @@ class Planner:
                     break
         return best
 
-    def _is_known(self, term: int) -> bool:
+    def _is_known(self, term: TermId) -> bool:
         return self._unbound.isdisjoint(self._pool.free(term))
 
-    def _builtin(self, term: int) -> str:
+    def _builtin(self, term: TermId) -> str:
         """The name of the built-in function that a term applies."""
         pool = self._pool
         head = pool.head(term)
@@ -111,13 +114,13 @@ class Planner:
 
     # The shape of a condition
 
-    def _conjuncts(self, term: int, holds: bool) -> list[int]:
+    def _conjuncts(self, term: TermId, holds: bool) -> list[TermId]:
         return self._operands(term, holds, "&&")
 
-    def _operands(self, term: int, holds: bool, connective: str) -> list[int]:
+    def _operands(self, term: TermId, holds: bool, connective: str) -> list[TermId]:
         """The conjuncts or disjuncts of a term or its negation."""
         pool = self._pool
-        found: dict[int, None] = {}
+        found: dict[TermId, None] = {}
         seen = set()
         pending = [(term, holds)]
         while pending:
@@ -135,13 +138,13 @@ class Planner:
                 found[term if holds else self._negation(term)] = None
         return list(found)
 
-    def _negation(self, term: int) -> int:
+    def _negation(self, term: TermId) -> TermId:
         pool, name = self._pool, self._builtin(term)
         if name in _OPPOSITE and POS <= pool.sort(pool.argument(term, 0)) <= REAL:
             return pool.call(_OPPOSITE[name], BOOL, *pool.arguments(term))
         return pool.call("==", BOOL, *pool.arguments(term)) if name == "!=" else pool.call("!", BOOL, term)
 
-    def _unfolded(self, term: int) -> int:
+    def _unfolded(self, term: TermId) -> TermId:
         """The right side for a call of a function that is only an abbreviation; otherwise NO_TERM."""
         pool = self._pool
         if pool.kind(term) != APPLICATION or not (definition := self._definition(pool.head(term))):
@@ -151,7 +154,7 @@ class Planner:
 
     # Candidates
 
-    def _all_values(self, variable: int, is_tested: bool) -> Candidates | None:
+    def _all_values(self, variable: TermId, is_tested: bool) -> Candidates | None:
         sort = self._pool.sort(variable)
         if not self._values.is_finite(sort):
             return None
@@ -161,7 +164,7 @@ class Planner:
         return Candidates(self._pool.call("@listed", BOOL, *values), len(values)) if values else None
 
     def _candidates(
-        self, conjuncts: Collection[int], variable: int, bounds: Bounds, depth: int = 0
+        self, conjuncts: Collection[TermId], variable: TermId, bounds: Bounds, depth: int = 0
     ) -> Candidates | None:
         """`bounds` hold too. Conjuncts that can be tested already go first, since the others may rely on them."""
         pool = self._pool
@@ -181,7 +184,7 @@ class Planner:
                 best = Candidates(pool.call("if", BOOL, conjunct, best.term, FALSE), best.length)
         return best
 
-    def _from_conjunct(self, conjunct: int, variable: int, bounds: Bounds, depth: int) -> Candidates | None:
+    def _from_conjunct(self, conjunct: TermId, variable: TermId, bounds: Bounds, depth: int) -> Candidates | None:
         pool = self._pool
         holds = self._builtin(conjunct) != "!"
         term = conjunct if holds else pool.argument(conjunct, 0)
@@ -219,7 +222,7 @@ class Planner:
             joined = Candidates(pool.call("@join", BOOL, part.term, joined.term), part.length + joined.length)
         return joined
 
-    def _matching(self, pattern: int, candidates: int, variable: int) -> int | None:
+    def _matching(self, pattern: TermId, candidates: TermId, variable: TermId) -> TermId | None:
         """The candidates for a variable inside `pattern`, given those for the pattern."""
         pool = self._pool
         while self._builtin(pattern) in NUMERIC_WIDENINGS:
@@ -235,7 +238,7 @@ class Planner:
                         return found
         return None
 
-    def _elements(self, container: int) -> int:
+    def _elements(self, container: TermId) -> TermId:
         pool, sorts = self._pool, self._pool.sorts
         sort = pool.sort(container)
         if sorts.kind(sort) in (LIST, FSET, FBAG):
@@ -251,7 +254,7 @@ class Planner:
 
     # Bounds on an integer. The engine's numbers have no sorts, so these terms need not be well sorted.
 
-    def _range(self, bounds: Bounds, variable: int) -> Candidates | None:
+    def _range(self, bounds: Bounds, variable: TermId) -> Candidates | None:
         pool, sort = self._pool, self._pool.sort(variable)
         low = bounds.low if sort == INT else self._tighter("max", bounds.low, pool.number(sort == POS, sort))
         if NO_TERM in (low, bounds.high):
@@ -262,10 +265,10 @@ class Planner:
         most = pool.number(LOOSE_RANGE if bounds.is_loose else MAX_ENUMERATED, NAT)
         return Candidates(pool.call("@range", BOOL, low, bounds.high, most), count)
 
-    def _tighter(self, operation: str, a: int, b: int) -> int:
+    def _tighter(self, operation: str, a: TermId, b: TermId) -> TermId:
         return b if a == NO_TERM else a if b == NO_TERM else self._pool.call(operation, INT, a, b)
 
-    def _shifted(self, bound: int, operation: str, amount: int) -> int:
+    def _shifted(self, bound: TermId, operation: str, amount: int) -> TermId:
         pool = self._pool
         if bound == NO_TERM or amount == NO_TERM:
             return NO_TERM
@@ -274,7 +277,7 @@ class Planner:
             return pool.number(x + y if operation == "+" else x - y, INT)
         return pool.call(operation, INT, bound, amount)
 
-    def _narrowed(self, bounds: Bounds, conjunct: int, variable: int) -> Bounds:
+    def _narrowed(self, bounds: Bounds, conjunct: TermId, variable: TermId) -> Bounds:
         pool, name = self._pool, self._builtin(conjunct)
         if (name not in _OPPOSITE and name != "==") or not POS <= pool.sort(pool.argument(conjunct, 0)) <= REAL:
             return bounds
@@ -294,7 +297,7 @@ class Planner:
         low, high = self._tighter("max", bounds.low, found.low), self._tighter("min", bounds.high, found.high)
         return Bounds(low, high, bounds.is_loose or found.is_loose)
 
-    def _solved(self, term: int, variable: int, low: int, high: int) -> Bounds:
+    def _solved(self, term: TermId, variable: TermId, low: TermId, high: TermId) -> Bounds:
         """Where a variable must lie for `term`, an integer that has it in it, to lie between `low` and `high`."""
         pool = self._pool
         while self._builtin(term) in NUMERIC_WIDENINGS:

@@ -13,22 +13,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from merc._core import TermId
 from merc._core.terms.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, SYMBOL, VARIABLE, Pool
 
-Rule = tuple[int, int, int]  # condition, left, right
+Rule = tuple[TermId, TermId, TermId]  # condition, left, right
 _NOTHING: frozenset[int] = frozenset()
 
 
 class Strictness:
-    def __init__(self, pool: Pool, rules_of: Callable[[int], Sequence[Rule]]) -> None:
+    def __init__(self, pool: Pool, rules_of: Callable[[TermId], Sequence[Rule]]) -> None:
         """`rules_of` lists a function's equations in the order to try."""
         self._pool = pool
         self._rules_of = rules_of
-        self._lazy: dict[int, frozenset[int]] = {}
-        self._callers: dict[int, set[int]] = defaultdict(set)
-        self._pending: list[int] = []
+        self._lazy: dict[TermId, frozenset[int]] = {}
+        self._callers: dict[TermId, set[TermId]] = defaultdict(set)
+        self._pending: list[TermId] = []
 
-    def lazy_positions(self, function: int) -> frozenset[int]:
+    def lazy_positions(self, function: TermId) -> frozenset[int]:
         if self._pool.flags(function) & (BUILTIN | CONSTRUCTOR):
             return _NOTHING
         self._enlist(function)
@@ -53,12 +54,12 @@ class Strictness:
             tested.update(variable for variable in variables if variables.count(variable) > 1)
         return {i for i, pattern in enumerate(patterns) if pool.kind(pattern) != VARIABLE or pattern in tested}
 
-    def _enlist(self, function: int) -> None:
+    def _enlist(self, function: TermId) -> None:
         if function not in self._lazy:
             self._lazy[function] = _NOTHING
             self._pending.append(function)
 
-    def _analyse(self, function: int) -> frozenset[int]:
+    def _analyse(self, function: TermId) -> frozenset[int]:
         pool = self._pool
         unseen = set(range(len(pool.sorts.domain(pool.sort(function)))))
         lazy: set[int] = set()
@@ -73,13 +74,13 @@ class Strictness:
             lazy.update(position for position in unseen if pool.argument(left, position) not in needed)
         return frozenset(lazy)
 
-    def _needed(self, term: int, caller: int, known: dict[int, frozenset[int]]) -> frozenset[int]:
+    def _needed(self, term: TermId, caller: TermId, known: dict[TermId, frozenset[int]]) -> frozenset[int]:
         """The variables that evaluating a term is sure to evaluate."""
         if term not in known:
             known[term] = _NOTHING if self._pool.is_closed(term) else self._needed_in_open(term, caller, known)
         return known[term]
 
-    def _needed_in_open(self, term: int, caller: int, known: dict[int, frozenset[int]]) -> frozenset[int]:
+    def _needed_in_open(self, term: TermId, caller: TermId, known: dict[TermId, frozenset[int]]) -> frozenset[int]:
         pool = self._pool
         kind, head, arguments = pool.parts(term)
         if kind != APPLICATION:

@@ -6,6 +6,7 @@ is linear in the size of the sort.
 
 from __future__ import annotations
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BOOL, POS
 from merc._core.terms.pool import BUILTIN, FALSE, NO_TERM, TRUE
 from merc.model.data import Data, Equation
@@ -18,20 +19,20 @@ class StructEquations:
     def __init__(self, data: Data) -> None:
         self._data = data
         self._pool = data.pool
-        self._places: dict[int, dict[int, list[tuple[int, int]]]] = {}
-        self._patterns: dict[tuple[int, int, str], int] = {}
+        self._places: dict[SortId, dict[TermId, list[tuple[int, int]]]] = {}
+        self._patterns: dict[tuple[SortId, int, str], TermId] = {}
 
-    def index(self, sort: int) -> int:
+    def index(self, sort: SortId) -> TermId:
         return self._pool.symbol("@index", self._pool.sorts.function([sort], POS), BUILTIN)
 
-    def functions(self, sort: int) -> list[int]:
+    def functions(self, sort: SortId) -> list[TermId]:
         """All that have equations here."""
         pool = self._pool
         relation = pool.sorts.function([sort, sort], BOOL)
         comparisons = [pool.symbol(name, relation, BUILTIN) for name in COMPARISONS]
         return [self.index(sort), *self._places_in(sort), *comparisons]
 
-    def equations_for(self, symbol: int) -> list[Equation]:
+    def equations_for(self, symbol: TermId) -> list[Equation]:
         pool = self._pool
         domain = pool.sorts.domain(pool.sort(symbol))
         if not domain or domain[0] not in self._data.structs:
@@ -45,7 +46,7 @@ class StructEquations:
             return [Equation(TRUE, pool.apply(symbol, [p]), pool.number(n, POS)) for n, p in enumerate(patterns, 1)]
         return self._comparison(name, sort) if name in COMPARISONS else []
 
-    def _places_in(self, sort: int) -> dict[int, list[tuple[int, int]]]:
+    def _places_in(self, sort: SortId) -> dict[TermId, list[tuple[int, int]]]:
         """For each projection and recogniser: the number of each constructor that has it, and the field."""
         if sort not in self._places:
             places = self._places[sort] = {}
@@ -55,7 +56,7 @@ class StructEquations:
                         places.setdefault(symbol, []).append((number, field))
         return self._places[sort]
 
-    def _pattern(self, sort: int, number: int, letter: str) -> int:
+    def _pattern(self, sort: SortId, number: int, letter: str) -> TermId:
         """A constructor, applied to variables."""
         key = sort, number, letter
         if key not in self._patterns:
@@ -65,7 +66,7 @@ class StructEquations:
             self._patterns[key] = pool.apply(constructor, variables)
         return self._patterns[key]
 
-    def _selection(self, symbol: int, sort: int, number: int, field: int) -> list[Equation]:
+    def _selection(self, symbol: TermId, sort: SortId, number: int, field: int) -> list[Equation]:
         pool = self._pool
         pattern = self._pattern(sort, number, "x")
         if field != _RECOGNISER:
@@ -74,7 +75,7 @@ class StructEquations:
         is_other = pool.call("!=", BOOL, pool.apply(self.index(sort), [x]), pool.number(number + 1, POS))
         return [Equation(TRUE, pool.apply(symbol, [pattern]), TRUE), Equation(is_other, pool.apply(symbol, [x]), FALSE)]
 
-    def _comparison(self, name: str, sort: int) -> list[Equation]:
+    def _comparison(self, name: str, sort: SortId) -> list[Equation]:
         """First by the constructors, and then field by field."""
         pool = self._pool
         x, y = pool.variable("x", sort), pool.variable("y", sort)

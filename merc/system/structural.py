@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 
+from merc._core import TermId
 from merc.diagnostics.errors import TypeCheckError
 from merc.diagnostics.source import Source
 from merc.syntax.tree import Node
@@ -54,7 +55,10 @@ def check_instantiated(parameters: Iterable[str], supplied: Container[str], sour
 
 
 def check_equations(
-    equations: Iterable[Node], declarations: Sequence[Node], source: Source, overloads: Callable[[str], Sequence[int]]
+    equations: Iterable[Node],
+    declarations: Sequence[Node],
+    source: Source,
+    overloads: Callable[[str], Sequence[TermId]],
 ) -> list[Node]:
     """Every name must resolve, and every rule must be usable for rewriting. Returns the declarations in use."""
     variables = {name.text for declaration in declarations for name in declaration.children[0].children}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc._core import SortId, TermId
 from merc._core.rewriting.priority import in_trial_order
 from merc._core.terms.pool import BUILTIN, SYMBOL, TRUE
 from merc.model.data import Data, Equation, redefined_comparisons
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from merc.system.planning import Plan, Planner
     from merc.system.strictness import Strictness
 
-Rule = tuple[int, int, int]  # condition, left, right
+Rule = tuple[TermId, TermId, TermId]  # condition, left, right
 
 
 class Theory:
@@ -27,8 +28,8 @@ class Theory:
         self.pool = data.pool
         self.sort_values = SortValues(data)
         self._structs = StructEquations(data)
-        self._own: dict[int, list[Rule]] = {}
-        self._system: dict[int, list[Rule]] = {}
+        self._own: dict[TermId, list[Rule]] = {}
+        self._system: dict[TermId, list[Rule]] = {}
         self._respect_own_equality()
 
     def _respect_own_equality(self) -> None:
@@ -40,17 +41,17 @@ class Theory:
     # Equations
 
     @cached_property
-    def _by_function(self) -> dict[int, list[Equation]]:
-        by_function: dict[int, list[Equation]] = {}
+    def _by_function(self) -> dict[TermId, list[Equation]]:
+        by_function: dict[TermId, list[Equation]] = {}
         for equation in self.data.equations:
             by_function.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
         return by_function
 
-    def user_equations(self, symbol: int) -> list[Equation]:
+    def user_equations(self, symbol: TermId) -> list[Equation]:
         """As the source has them."""
         return self._by_function.get(symbol, [])
 
-    def own_equations(self, symbol: int) -> list[Rule]:
+    def own_equations(self, symbol: TermId) -> list[Rule]:
         """The user's equations that can be used, in the order to try."""
         if symbol not in self._own:
             equations = self.user_equations(symbol)
@@ -65,7 +66,7 @@ class Theory:
             return True
         return set(pool.free(equation.left)).issuperset(pool.free_in((equation.condition, equation.right)))
 
-    def system_equations(self, symbol: int) -> list[Rule]:
+    def system_equations(self, symbol: TermId) -> list[Rule]:
         """Those of a built-in function, and those that a structured sort brings."""
         if symbol not in self._system:
             found = []
@@ -80,7 +81,7 @@ class Theory:
 
         return Library(self.data)
 
-    def _definition(self, symbol: int) -> tuple[int, int] | None:
+    def _definition(self, symbol: TermId) -> tuple[TermId, TermId] | None:
         """The left and right side, if the function has one equation, and that only names its arguments."""
         pool = self.pool
         if pool.kind(symbol) != SYMBOL or pool.flags(symbol) & BUILTIN or len(self.user_equations(symbol)) != 1:
@@ -98,11 +99,11 @@ class Theory:
 
         return Strictness(self.pool, self.own_equations)
 
-    def lazy_positions(self, symbol: int) -> frozenset[int]:
+    def lazy_positions(self, symbol: TermId) -> frozenset[int]:
         """The arguments that a function may do without."""
         return self._strictness.lazy_positions(symbol)
 
-    def uninspected_lazy_positions(self, symbol: int) -> set[int]:
+    def uninspected_lazy_positions(self, symbol: TermId) -> set[int]:
         """Those that, what is more, none of its equations looks at."""
         lazy = set(self.lazy_positions(symbol))
         for rule in self.own_equations(symbol):
@@ -113,10 +114,10 @@ class Theory:
 
     # Searching
 
-    def alternatives(self, sort: int) -> Alternatives:
+    def alternatives(self, sort: SortId) -> Alternatives:
         return self.sort_values.alternatives(sort)
 
-    def values(self, sort: int) -> list[int]:
+    def values(self, sort: SortId) -> list[TermId]:
         return self.sort_values.values(sort)
 
     @cached_property
@@ -125,5 +126,5 @@ class Theory:
 
         return Planner(self.pool, self.sort_values, self._definition)
 
-    def plan(self, variables: Sequence[int], condition: int, holds: bool, needs_all: bool) -> Plan | None:
+    def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
         return self._planner.plan(variables, condition, holds, needs_all)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import combinations, product
 from math import prod
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BOOL, FSET, FUNCTION, LIST, SET
 from merc._core.terms.pool import BUILTIN, CONSTRUCTOR, FALSE, LAMBDA, TRUE, VALUE
 from merc.model.data import Data
@@ -13,17 +14,17 @@ from merc.model.logic import conjunction
 
 MAX_LISTED_VALUES = 1 << 16  # of a sort that is no enumeration
 # Whether a sort is finite, and its constructors or values, each with the sorts of its arguments.
-Alternatives = tuple[bool, list[tuple[int, tuple[int, ...]]]]
+Alternatives = tuple[bool, list[tuple[TermId, tuple[SortId, ...]]]]
 
 
 class SortValues:
     def __init__(self, data: Data) -> None:
         self.data = data
         self.pool = data.pool
-        self._finite: dict[int, bool] = {}
-        self._counts: dict[int, int] = {}
+        self._finite: dict[SortId, bool] = {}
+        self._counts: dict[SortId, int] = {}
 
-    def alternatives(self, sort: int) -> Alternatives:
+    def alternatives(self, sort: SortId) -> Alternatives:
         pool, sorts = self.pool, self.pool.sorts
         kind = sorts.kind(sort)
         if kind in (FSET, SET, FUNCTION):
@@ -37,7 +38,7 @@ class SortValues:
             ]
         return self.is_finite(sort), [(c, sorts.domain(pool.sort(c))) for c in constructors]
 
-    def is_finite(self, sort: int) -> bool:
+    def is_finite(self, sort: SortId) -> bool:
         if sort not in self._finite:
             self._finite[sort] = False  # a sort that leads back to itself is not
             sorts, constructors = self.pool.sorts, self.data.constructors_of(sort)
@@ -48,12 +49,12 @@ class SortValues:
                 self._finite[sort] = sort == BOOL or (bool(constructors) and all(map(self.is_finite, parts)))
         return self._finite[sort]
 
-    def is_enumeration(self, sort: int) -> bool:
+    def is_enumeration(self, sort: SortId) -> bool:
         """Whether all its values are constants."""
         constructors = self.data.constructors_of(sort)
         return bool(constructors) and all(self.pool.sort(constructor) == sort for constructor in constructors)
 
-    def count(self, sort: int) -> int:
+    def count(self, sort: SortId) -> int:
         """The number of values of a finite sort, or some number past MAX_LISTED_VALUES."""
         if sort not in self._counts:
             sorts = self.pool.sorts
@@ -66,7 +67,7 @@ class SortValues:
             self._counts[sort] = min(count, MAX_LISTED_VALUES + 1)
         return self._counts[sort]
 
-    def values(self, sort: int) -> list[int]:
+    def values(self, sort: SortId) -> list[TermId]:
         """All values of a sort; none if there are too many."""
         pool, sorts = self.pool, self.pool.sorts
         kind, parts = sorts.kind(sort), sorts.arguments(sort)
@@ -83,16 +84,16 @@ class SortValues:
         tuples = [(head, self._tuples(domain)) for head, domain in self.alternatives(sort)[1]]
         return [pool.apply(head, arguments) for head, choices in tuples for arguments in choices]
 
-    def _tuples(self, sorts: Iterable[int]) -> list[tuple[int, ...]]:
+    def _tuples(self, sorts: Iterable[SortId]) -> list[tuple[TermId, ...]]:
         return list(product(*map(self.values, sorts)))
 
-    def _set(self, elements: tuple[int, ...], sort: int) -> int:
+    def _set(self, elements: tuple[TermId, ...], sort: SortId) -> TermId:
         term = self.pool.symbol("{}", sort, BUILTIN | CONSTRUCTOR | VALUE)
         for element in reversed(elements):
             term = self.pool.call("@insert", sort, element, term)
         return term
 
-    def _function(self, points: list[tuple[int, ...]], images: tuple[int, ...], sort: int) -> int:
+    def _function(self, points: list[tuple[TermId, ...]], images: tuple[TermId, ...], sort: SortId) -> TermId:
         pool = self.pool
         variables = [pool.variable(f"x@{i}", part) for i, part in enumerate(pool.sorts.domain(sort))]
         body = images[-1]

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable
 
+from merc._core import StateId, TermId
 from merc._core.formats.aterm_reader import Reader
 from merc._core.formats.aterms import Translator, Writer
 from merc._core.lts.transitions import Transitions
@@ -19,4 +20,4 @@ class TransitionReader:
 def write_transitions(
     writer: Writer, transitions: Transitions, labels: list[int], write_distribution: Callable[[int], None]
 ) -> None: ...
-def write_states(translator: Translator, states: int, values_of: Callable[[int], Iterable[int]]) -> None: ...
+def write_states(translator: Translator, states: int, values_of: Callable[[StateId], Iterable[TermId]]) -> None: ...
