@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from merc._core import LabelId, StateId
 from merc._core.reduction.history import History
 from merc._core.reduction.limits import TooLarge
 from merc._core.reduction.partition import Partition
@@ -23,7 +24,7 @@ MAX_FORMULA_EFFORT = 3_000_000  # states and transitions that Python looks at fo
 MAX_HISTORY_EFFORT = 500_000_000  # transitions that the refinement for one looks at
 
 
-def formula_within_limits(distinguisher: Distinguisher, one: int, other: int) -> Formula | None:
+def formula_within_limits(distinguisher: Distinguisher, one: StateId, other: StateId) -> Formula | None:
     """The verdict is known by now, so a formula that is too deep or too much work must not cost it."""
     try:
         return distinguisher.formula(one, other)
@@ -38,11 +39,11 @@ class _RationedRows(Rows):
         super().__init__(graph)
         self._left = MAX_FORMULA_EFFORT + graph.size
 
-    def moves(self, state: int) -> list[tuple[int, int]]:
+    def moves(self, state: StateId) -> list[tuple[LabelId, StateId]]:
         self._use(self.first[state + 1] - self.first[state])
         return super().moves(state)
 
-    def after(self, state: int, label: int) -> list[int]:
+    def after(self, state: StateId, label: LabelId) -> list[StateId]:
         targets = super().after(state, label)
         self._use(len(targets))
         return targets
@@ -57,25 +58,25 @@ class Distinguisher(ABC):
     def __init__(self, graph: Graph) -> None:
         self.rows = _RationedRows(graph)
         self.truth = Truth(self.rows)
-        self._formulas: dict[tuple[int, int], Formula] = {}
+        self._formulas: dict[tuple[StateId, StateId], Formula] = {}
 
-    def formula(self, one: int, other: int) -> Formula:
+    def formula(self, one: StateId, other: StateId) -> Formula:
         """True in `one`, false in `other`."""
         if (one, other) not in self._formulas:
             self._formulas[one, other] = self._find(one, other)
         return self._formulas[one, other]
 
     @abstractmethod
-    def _find(self, one: int, other: int) -> Formula: ...
+    def _find(self, one: StateId, other: StateId) -> Formula: ...
 
-    def _against_all(self, one: int, others: Iterable[int]) -> Formula:
+    def _against_all(self, one: StateId, others: Iterable[StateId]) -> Formula:
         parts: list[Formula] = []
         for other in others:
             if self._pass(parts, other):
                 parts.append(self.formula(one, other))
         return all_of(parts)
 
-    def _pass(self, parts: list[Formula], state: int) -> bool:
+    def _pass(self, parts: list[Formula], state: StateId) -> bool:
         return all(self.truth.holds(part, state) for part in parts)
 
 
@@ -84,7 +85,7 @@ class BySimulation(Distinguisher):
         super().__init__(graph)
         self.game = game
 
-    def _find(self, one: int, other: int) -> Formula:
+    def _find(self, one: StateId, other: StateId) -> Formula:
         rows, position = self.rows, self.game.refutation(one, other)
         label = rows.label[position]
         if not rows.first[one] <= position < rows.first[one + 1]:
@@ -93,7 +94,7 @@ class BySimulation(Distinguisher):
 
 
 class BySplits(Distinguisher):
-    def __init__(self, graph: Graph, tau: int) -> None:
+    def __init__(self, graph: Graph, tau: LabelId) -> None:
         super().__init__(graph)
         self.graph = graph
         self.tau = tau
@@ -111,7 +112,7 @@ class ByStrongSplits(BySplits):
         super().__init__(graph, NONE)
         self.is_weak = is_weak
 
-    def _find(self, one: int, other: int) -> Formula:
+    def _find(self, one: StateId, other: StateId) -> Formula:
         before = self.history.parting(one, other) - 1
         options = [
             (answers, attacker != one, label, target)
@@ -126,7 +127,9 @@ class ByStrongSplits(BySplits):
         return Not(formula) if is_reversed else formula
 
 
-def unmatched(rows: Rows, history: History, one: int, other: int, before: int) -> Iterator[tuple[int, int, int]]:
+def unmatched(
+    rows: Rows, history: History, one: StateId, other: StateId, before: int
+) -> Iterator[tuple[int, LabelId, StateId]]:
     """The moves that `other` could not match after the round `before`, each behind the number of its answers."""
     blocks = defaultdict(set)
     for label, target in rows.moves(other):
@@ -146,7 +149,7 @@ class ByBranchingSplits(BySplits):
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph, TAU)
 
-    def _find(self, one: int, other: int) -> Formula:
+    def _find(self, one: StateId, other: StateId) -> Formula:
         now = self.history.parting(one, other)
         bottoms = self._bottom(one, now), self._bottom(other, now)
         moves = self._moves(bottoms[0], now), self._moves(bottoms[1], now)
@@ -167,14 +170,14 @@ class ByBranchingSplits(BySplits):
         formula = self._step(bottoms[side], label, target, chosen, (other, one)[side], now)
         return negation(formula) if side else formula
 
-    def _bottom(self, state: int, now: int) -> int:
+    def _bottom(self, state: StateId, now: int) -> StateId:
         """A state of the same class, silently reached, that has all the moves of the class."""
         block = self.history.block_after(state, now)
         while inert := [t for t in self.rows.after(state, TAU) if self.history.block_after(t, now) == block]:
             state = inert[0]
         return state
 
-    def _moves(self, state: int, now: int) -> dict[tuple[int, bool, int], tuple[int, int]]:
+    def _moves(self, state: StateId, now: int) -> dict[tuple[LabelId, bool, int], tuple[LabelId, StateId]]:
         """By their part of its signature in the round `now`: the label, whether it stays in the block, and where."""
         block_after, moves = self.history.block_after, {}
         for label, target in self.rows.moves(state):
@@ -182,7 +185,7 @@ class ByBranchingSplits(BySplits):
             moves[label, stays, block_after(target, now if stays else now - 1)] = label, target
         return moves
 
-    def _answers(self, state: int) -> dict[int, list[tuple[int, int]]]:
+    def _answers(self, state: StateId) -> dict[LabelId, list[tuple[StateId, StateId]]]:
         """By label, the steps at the end of each silent path. `tau` can also be answered by staying."""
         answers = defaultdict(list)
         queue, seen = [state], {state}
@@ -196,7 +199,13 @@ class ByBranchingSplits(BySplits):
         return answers
 
     def _step(
-        self, source: int, label: int, target: int, answers: list[tuple[int, int]], defender: int, now: int
+        self,
+        source: StateId,
+        label: LabelId,
+        target: StateId,
+        answers: list[tuple[StateId, StateId]],
+        defender: StateId,
+        now: int,
     ) -> Formula:
         before: list[Formula] = []
         after: list[Formula] = []

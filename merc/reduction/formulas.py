@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
+from merc._core import LabelId, StateId
 from merc.model.sort_text import sort_text
 from merc.reduction.graphs import DIVERGENCE, RESERVED, TAU, Rows, Subjects
 from merc.statespace.labels import LabelTable, TermLabels, multi_action_text
@@ -44,7 +45,7 @@ class Can(Formula):
 
     __slots__ = ("body", "is_weak", "path")
 
-    def __init__(self, path: Sequence[int], body: Formula, is_weak: bool = False) -> None:
+    def __init__(self, path: Sequence[LabelId], body: Formula, is_weak: bool = False) -> None:
         self.path = path
         self.body = body
         self.is_weak = is_weak
@@ -86,14 +87,14 @@ class Truth:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        self._known: dict[tuple[Formula, int], bool] = {}
+        self._known: dict[tuple[Formula, StateId], bool] = {}
 
-    def holds(self, formula: Formula, state: int) -> bool:
+    def holds(self, formula: Formula, state: StateId) -> bool:
         if (formula, state) not in self._known:
             self._known[formula, state] = self._decide(formula, state)
         return self._known[formula, state]
 
-    def _decide(self, formula: Formula, state: int) -> bool:
+    def _decide(self, formula: Formula, state: StateId) -> bool:
         if isinstance(formula, Not):
             return not self.holds(formula.body, state)
         if isinstance(formula, All):
@@ -107,7 +108,7 @@ class Truth:
         later = formula.body if formula.at_most_once else formula
         return self.holds(formula.body, state) or self._somewhere(later, self.rows.after(state, TAU))
 
-    def _somewhere(self, formula: Formula, states: list[int]) -> bool:
+    def _somewhere(self, formula: Formula, states: list[StateId]) -> bool:
         return any(self.holds(formula, state) for state in states)
 
 
@@ -201,7 +202,7 @@ class _ActionFormulas:
         self.typed = [table for table in tables if isinstance(table, TermLabels)]
         self.are_all_typed = len(self.typed) == len(tables)
 
-    def text(self, label: int) -> str:
+    def text(self, label: LabelId) -> str:
         if not self.subjects.is_hiding and not self.typed:
             own = self.subjects.vocabulary.text(self.subjects.meanings[label])
             if self._is_understood(own):
@@ -233,7 +234,7 @@ class _ActionFormulas:
         from merc.model.term_text import TermPrinter  # comparing files starts sooner without it
 
         printer = TermPrinter(table.declarations.data, exact=True, actions=table.declarations.actions)
-        return [multi_action_text(printer, table.multi_action(label)) for label in range(len(table))]
+        return [multi_action_text(printer, table.multi_action(label)) for label in table.numbers()]
 
     @cached_property
     def _declared(self) -> list[dict[str, list[list[str]]]]:

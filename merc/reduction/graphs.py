@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
+from merc._core import LabelId, StateId
 from merc._core.lts.graphs import append_relabelled, breadth_first, quotient, relabelled, used_labels
 from merc._core.lts.transitions import Column, Transitions
 from merc._core.reduction.limits import TooLarge, TooSlow
@@ -18,10 +19,10 @@ from merc.statespace.labels import LabelTable
 from merc.statespace.lts import LTS, Weights
 from merc.statespace.vocabulary import Meaning, vocabulary_of
 
-NONE = -1  # no label
-TAU = 0
-DIVERGENCE = 1  # on a loop that stands for endless `tau` steps
-CHANCE = 2  # from a distribution to each of its states
+NONE = LabelId(-1)  # no label
+TAU = LabelId(0)
+DIVERGENCE = LabelId(1)  # on a loop that stands for endless `tau` steps
+CHANCE = LabelId(2)  # from a distribution to each of its states
 RESERVED = 3  # labels
 
 
@@ -29,7 +30,7 @@ class Graph(NamedTuple):
     """Every state has a row. The roots are the initial states of the systems in it."""
 
     transitions: Transitions
-    roots: tuple[int, ...]
+    roots: tuple[StateId, ...]
 
     @property
     def states(self) -> int:
@@ -40,10 +41,10 @@ class Graph(NamedTuple):
         return self.states + len(self.transitions.label)
 
     def merged(
-        self, classes: Column, count: int, tau: int = NONE, loop: int = NONE, *, by_lowest: bool = False
+        self, classes: Column, count: int, tau: LabelId = NONE, loop: LabelId = NONE, *, by_lowest: bool = False
     ) -> Graph:
         """See the kernel's `quotient`."""
-        class_of = memoryview(classes)
+        class_of: memoryview[StateId] = memoryview(classes)
         transitions = quotient(self.transitions, classes, count, tau, loop, by_lowest)
         return Graph(transitions, tuple(class_of[root] for root in self.roots))
 
@@ -57,20 +58,20 @@ class Rows:
 
     def __init__(self, graph: Graph) -> None:
         self.first = memoryview(graph.transitions.first)
-        self.label = memoryview(graph.transitions.label)
-        self.target = memoryview(graph.transitions.target)
+        self.label: memoryview[LabelId] = memoryview(graph.transitions.label)
+        self.target: memoryview[StateId] = memoryview(graph.transitions.target)
 
-    def moves(self, state: int) -> list[tuple[int, int]]:
+    def moves(self, state: StateId) -> list[tuple[LabelId, StateId]]:
         start, end = self.first[state], self.first[state + 1]
         return list(zip(self.label[start:end], self.target[start:end]))
 
-    def labels(self, state: int) -> set[int]:
+    def labels(self, state: StateId) -> set[LabelId]:
         return set(self.label[self.first[state] : self.first[state + 1]])
 
-    def after(self, state: int, label: int) -> list[int]:
+    def after(self, state: StateId, label: LabelId) -> list[StateId]:
         """The rows must be in order."""
         start = bisect_left(self.label, label, self.first[state], self.first[state + 1])
-        return self.target[start : bisect_right(self.label, label, start, self.first[state + 1])].tolist()
+        return list(self.target[start : bisect_right(self.label, label, start, self.first[state + 1])])
 
 
 class Subjects:
@@ -85,22 +86,22 @@ class Subjects:
         self.systems = systems
         self.vocabulary = vocabulary_of([system._label_table for system in systems])
         self.is_hiding = bool(hiding)
-        self.numbers: list[list[int]] = []  # for each system, what each of its labels has become
-        numbers: dict[Meaning | int, int] = {(): TAU, DIVERGENCE: DIVERGENCE, CHANCE: CHANCE}
+        self.numbers: list[list[LabelId]] = []  # for each system, what each of its labels has become
+        numbers: dict[Meaning | LabelId, LabelId] = {(): TAU, DIVERGENCE: DIVERGENCE, CHANCE: CHANCE}
         originals = [self.vocabulary.meanings(system._label_table) for system in systems]
         for system, meanings in zip(systems, originals):
             visible = hiding.apply(meanings, self.vocabulary, system._terminate)
-            self.numbers.append([numbers.setdefault(meaning, len(numbers)) for meaning in visible])
+            self.numbers.append([numbers.setdefault(meaning, LabelId(len(numbers))) for meaning in visible])
         self.meanings: list[Meaning] = [() if isinstance(meaning, int) else meaning for meaning in numbers]
         self.originals = originals
         self.warnings = hiding.warnings(chain.from_iterable(originals), self.vocabulary)
-        self.weights: dict[int, Weights] = {}  # by chance node
+        self.weights: dict[StateId, Weights] = {}  # by chance node
 
     def graph(self) -> Graph:
         """If a system is probabilistic, each root and each step's target is a chance node."""
         if len(self.systems) == 1 and not self.is_probabilistic:
             (system,) = self.systems
-            return Graph(relabelled(system._transitions, system.states, self.numbers[0]), (system.initial,))
+            return Graph(relabelled(system._transitions, system.states, self.numbers[0]), (system._initial,))
         transitions, roots = Transitions(), []
         for system, numbers in zip(self.systems, self.numbers):
             offset, states, root = len(transitions.first) - 1, system.states, system.initial
@@ -109,21 +110,21 @@ class Subjects:
             if self.is_probabilistic:
                 root = states + root if root >= 0 else 2 * states - 1 - root
             for node, weights in enumerate(system._weights, offset + 2 * states):
-                self.weights[node] = tuple([(offset + state, weight) for state, weight in weights])
-            roots.append(offset + root)
+                self.weights[StateId(node)] = tuple([(StateId(offset + state), weight) for state, weight in weights])
+            roots.append(StateId(offset + root))
         return Graph(transitions, tuple(roots))
 
-    def table(self, labels: Sequence[int]) -> LabelTable:
+    def table(self, labels: Sequence[LabelId]) -> LabelTable:
         return self.vocabulary.table([self.meanings[label] for label in labels])
 
-    def state_space(self, transitions: Transitions, initial: int, weights: tuple[Weights, ...] = ()) -> LTS:
+    def state_space(self, transitions: Transitions, initial: StateId, weights: tuple[Weights, ...] = ()) -> LTS:
         """With only the labels that it uses. Divergence is a `tau` loop again."""
         states = len(transitions.first) - 1
         used = used_labels(transitions, len(self.meanings))
         shown = list(dict.fromkeys(TAU if label == DIVERGENCE else label for label in used))
-        numbers = [0] * len(self.meanings)
+        numbers = [TAU] * len(self.meanings)
         for number, label in enumerate(shown):
-            numbers[label] = number
+            numbers[label] = LabelId(number)
         numbers[DIVERGENCE] = numbers[TAU]
         transitions = relabelled(transitions, states, numbers)
         lts = LTS(transitions, self.table(shown), states, states, initial, weights, self.systems[0]._terminate)

@@ -20,6 +20,7 @@ from math import prod
 from operator import and_, or_
 from typing import NamedTuple, TypeVar
 
+from merc._core import LabelId
 from merc._core.lts.graphs import relabelled, used_labels
 from merc.diagnostics.errors import LimitError
 from merc.diagnostics.source import Source
@@ -29,7 +30,7 @@ from merc.reduction.hiding import Hiding
 from merc.reduction.quotients import branching_quotient, strong_quotient
 from merc.reduction.race import GiveUp, OutOfTime, Progress
 from merc.reduction.relations import Method, Relation
-from merc.statespace.lts import LTS
+from merc.statespace.lts import FIRST_STATE, LTS
 from merc.statespace.product import Bounds, Component, Composed, component_of, compose, termination_of
 from merc.statespace.synchronisation import MAX_SYNCHRONISATIONS, Synchronisation, synchronisations
 from merc.statespace.vocabulary import Meaning, vocabulary_of
@@ -165,13 +166,15 @@ class Shrinking:
 
     def _reduced(self, product: Composed) -> Graph:
         relation, labels = self.request.relation, product.labels
-        graph = Graph(product.transitions, (0,))
-        silent = [number for number, label in enumerate(labels) if not label.participants and not label.result]
+        graph = Graph(product.transitions, (FIRST_STATE,))
+        silent = [LabelId(number) for number, label in enumerate(labels) if not label.participants and not label.result]
         if not (relation.is_weak and silent):
             return strong_quotient(graph)
         for tau in silent:
-            graph = branching_quotient(graph, tau, len(labels) if relation.divergence else NONE)
-            graph = Graph(relabelled(graph.transitions, graph.states, [*range(len(labels)), tau]), graph.roots)
+            graph = branching_quotient(graph, tau, LabelId(len(labels)) if relation.divergence else NONE)
+            graph = Graph(
+                relabelled(graph.transitions, graph.states, [*map(LabelId, range(len(labels))), tau]), graph.roots
+            )
         return graph.reachable()
 
     def _explored(self, explorer: Explorer) -> LTS | None:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from math import gcd
 
+from merc._core import LabelId, StateId
 from merc._core.lts.graphs import breadth_first
 from merc._core.lts.transitions import Transitions
 from merc._core.reduction.history import History
@@ -21,21 +22,21 @@ from merc.reduction.reasons import LEFT, RIGHT, Chances, Reason
 from merc.statespace.lts import LTS, Weights
 
 
-def _partition(graph: Graph, weights: dict[int, Weights], *, in_step: bool = False) -> Partition:
+def _partition(graph: Graph, weights: dict[StateId, Weights], *, in_step: bool = False) -> Partition:
     """Chance nodes stay together while they give each block the same probability. That is computed exactly."""
     numbers: dict[Weights, int] = {}
 
-    def weigh(node: int) -> int:
+    def weigh(node: StateId) -> int:
         return numbers.setdefault(_lifted(weights[node], block_of.__getitem__), len(numbers))
 
     partition = Partition(graph.transitions, NONE, in_step, CHANCE, weigh)
-    block_of = memoryview(partition.history.block_numbers)
+    block_of: memoryview[StateId] = memoryview(partition.history.block_numbers)
     return partition
 
 
-def _lifted(weights: Weights, class_of: Callable[[int], int]) -> Weights:
+def _lifted(weights: Weights, class_of: Callable[[StateId], StateId]) -> Weights:
     """A distribution over classes, in lowest terms."""
-    sums: dict[int, int] = {}
+    sums: dict[StateId, int] = {}
     for state, weight in weights:
         sums[class_of(state)] = sums.get(class_of(state), 0) + weight
     common = gcd(*sums.values())
@@ -45,22 +46,22 @@ def _lifted(weights: Weights, class_of: Callable[[int], int]) -> Weights:
 def quotient(subjects: Subjects) -> LTS:
     graph = subjects.graph()
     classes, count = _partition(graph, subjects.weights).refine().classes()
-    class_of = memoryview(classes)
+    class_of: memoryview[StateId] = memoryview(classes)
     graph = graph.merged(classes, count, by_lowest=True)
     rows = Rows(graph)
     ranks = memoryview(breadth_first(graph.transitions, graph.roots)[0])
-    states = [own for own in range(count) if ranks[own] != NONE and CHANCE not in rows.labels(own)]
-    numbers = {own: number for number, own in enumerate(sorted(states, key=ranks.__getitem__))}
+    states = [own for own in map(StateId, range(count)) if ranks[own] >= 0 and CHANCE not in rows.labels(own)]
+    numbers = {own: StateId(number) for number, own in enumerate(sorted(states, key=ranks.__getitem__))}
     weights = {class_of[node]: own for node, own in subjects.weights.items()}
     distributions: dict[Weights, int] = {}
 
     @cache
-    def target(node: int) -> int:
+    def target(node: StateId) -> StateId:
         (first, *others) = rows.after(node, CHANCE)
         if not others:
             return numbers[first]
         distribution = _lifted(weights[node], lambda state: numbers[class_of[state]])
-        return -1 - distributions.setdefault(distribution, len(distributions))
+        return StateId(-1 - distributions.setdefault(distribution, len(distributions)))
 
     initial = target(graph.roots[0])
     sources, labels, targets = [], [], []
@@ -78,7 +79,7 @@ def difference(subjects: Subjects) -> Reason | None:
     history = _partition(graph, subjects.weights, in_step=True).refine(*graph.roots)
     if not history.parting(*graph.roots):
         return None
-    rows, nodes, trace = Rows(graph), graph.roots, list[int]()
+    rows, nodes, trace = Rows(graph), graph.roots, list[LabelId]()
     while True:
         before = history.parting(*nodes) - 1
         weights = [subjects.weights.get(node) or ((rows.moves(node)[0][1], 1),) for node in nodes]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from merc._core import LabelId
 from merc.reduction.formulas import Formula
 
 LEFT, RIGHT = 0, 1
@@ -12,7 +13,7 @@ LEFT, RIGHT = 0, 1
 class Chances(NamedTuple):
     """The probability on each side, as a fraction, of the states that are like one with these labels."""
 
-    labels: list[int]
+    labels: list[LabelId]
     left: tuple[int, int]
     right: tuple[int, int]
 
@@ -22,8 +23,8 @@ class Reason(NamedTuple):
 
     side: int
     formula: Formula | None
-    trace: list[int] | None = None
-    refusal: list[int] | None = None
+    trace: list[LabelId] | None = None
+    refusal: list[LabelId] | None = None
     diverges: bool = False
-    futures: list[list[int]] | None = None  # traces of which it can do none
+    futures: list[list[LabelId]] | None = None  # traces of which it can do none
     chances: Chances | None = None

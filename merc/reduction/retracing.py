@@ -10,19 +10,20 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from merc._core import LabelId, StateId
 from merc._core.lts.transitions import Transitions
 from merc.diagnostics.errors import Error
 from merc.model.linear import Linear
 from merc.reduction.hiding import Hiding
 from merc.simulation.runs import MAX_FOLLOWED_UNASKED, Run
 from merc.statespace.labels import TextLabels
-from merc.statespace.lts import LTS
+from merc.statespace.lts import FIRST_STATE, LTS
 from merc.statespace.search import Search
 from merc.statespace.vocabulary import Meaning, TextVocabulary
 from merc.statespace.ways import Way, Ways
 
 MAX_RETRACED = 20_000  # pairs; past this, the labels of the trace are all that is shown
-_OTHER, _LAST_TAU = 0, 1  # the labels of the graph of pairs; the second is a `tau` after the whole trace
+_OTHER, _LAST_TAU = LabelId(0), LabelId(1)  # in the graph of pairs; the second is a `tau` after the whole trace
 
 
 class Difference(NamedTuple):
@@ -57,7 +58,7 @@ class _Pairs:
     def __init__(self, search: Search, hiding: Hiding, difference: Difference) -> None:
         vocabulary = TextVocabulary([])
 
-        def visible(label: int) -> Meaning:
+        def visible(label: LabelId) -> Meaning:
             meanings = vocabulary.meanings(TextLabels([search.labels.text(label)]))
             return hiding.apply(meanings, vocabulary, search.linear.terminate)[0]
 
@@ -67,7 +68,7 @@ class _Pairs:
         self._trace = vocabulary.meanings(TextLabels(difference.trace))
         self._refused = set(vocabulary.meanings(TextLabels(difference.refusal or ())))
         self._pairs = [(search.space.initial, 0)]
-        self._steps: dict[tuple[int, int], int] = {}  # a label of the model, by the numbers of two pairs
+        self._steps: dict[tuple[StateId, StateId], LabelId] = {}  # a label of the model, by the numbers of two pairs
 
     def way(self) -> Way | None:
         end = self._explore()
@@ -83,10 +84,11 @@ class _Pairs:
         labels = [self._steps[step] for step in zip(way.states, way.states[1:])]
         return Way(labels, [self._pairs[number][0] for number in way.states], way.loop_start)
 
-    def _explore(self) -> int | None:
+    def _explore(self) -> StateId | None:
         """Gives the number of the first pair that shows the difference, unless that is a divergence."""
-        numbers = {self._pairs[0]: 0}
-        for source, (state, done) in enumerate(self._pairs):
+        numbers = {self._pairs[0]: FIRST_STATE}
+        for state, done in self._pairs:
+            source = numbers[state, done]
             if len(numbers) > MAX_RETRACED:
                 break
             edges = self._edges(state)
@@ -101,12 +103,12 @@ class _Pairs:
                 else:
                     continue
                 if pair not in numbers:
-                    numbers[pair] = len(self._pairs)
+                    numbers[pair] = StateId(len(self._pairs))
                     self._pairs.append(pair)
                 self._steps.setdefault((source, numbers[pair]), label)
         return None
 
-    def _edges(self, state: int) -> list[tuple[int, int]]:
+    def _edges(self, state: StateId) -> list[tuple[LabelId, StateId]]:
         return self._search.running(lambda: self._search.space.edges(state))
 
     def _is_end(self, offered: list[Meaning]) -> bool:

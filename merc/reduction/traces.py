@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from merc._core import LabelId, StateId
 from merc._core.reduction.subsets import Difference, Inclusion
 from merc.reduction.formulas import TRUE, Can, Diverges, Formula, Not, all_of
-from merc.reduction.graphs import DIVERGENCE, NONE, TAU, Graph, Rows
+from merc.reduction.graphs import DIVERGENCE, TAU, Graph, Rows
 from merc.reduction.quotients import subsets_of
 from merc.reduction.reasons import Reason
 from merc.reduction.relations import Relation
@@ -27,7 +28,7 @@ class Traces:
         else:
             inclusion = Inclusion(self.subsets)
         best: Reason | None = None
-        most_steps = NONE  # no bound
+        most_steps = -1  # no bound
         for side in sides:
             found = inclusion.find(roots[side], roots[1 - side], most_steps)
             if found:
@@ -36,7 +37,9 @@ class Traces:
                     break
         return best
 
-    def _reason(self, side: int, difference: Difference, trace: list[int], state: int, others: list[int]) -> Reason:
+    def _reason(
+        self, side: int, difference: Difference, trace: list[LabelId], state: StateId, others: list[StateId]
+    ) -> Reason:
         is_weak = self.relation.is_weak
 
         def after_trace(*ends: Formula) -> Formula:
@@ -55,15 +58,15 @@ class Traces:
             return Reason(side, after_trace(*[Not(Can([label], TRUE)) for label in (TAU, *refusal)]), trace, refusal)
         return Reason(side, after_trace(*[Not(Can([label], TRUE, is_weak)) for label in refusal]), trace, refusal)
 
-    def _refusal(self, state: int, others: list[int]) -> list[int]:
+    def _refusal(self, state: StateId, others: list[StateId]) -> list[LabelId]:
         """Labels that the state refuses, of which each stable one of the others can do some."""
-        own, refusal = self.rows.labels(state), set[int]()
+        own, refusal = self.rows.labels(state), set[LabelId]()
         for labels in sorted((self.rows.labels(other) - own for other in others), key=len):
             if DIVERGENCE not in labels and refusal.isdisjoint(labels):
                 refusal.add(min(labels))
         return sorted(refusal)
 
-    def _futures(self, state: int, others: list[int]) -> list[list[int]]:
+    def _futures(self, state: StateId, others: list[StateId]) -> list[list[LabelId]]:
         """Traces that the state lacks, of which each of the others has some."""
         inclusion = Inclusion(self.subsets)
         traces = {tuple(found[1]) for other in others if (found := inclusion.find(other, state))}

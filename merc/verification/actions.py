@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby, permutations
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL, FORMULA
 from merc._core.terms.pool import FALSE, TRUE, Pool
 from merc.model import forms
@@ -16,18 +17,18 @@ from merc.verification.conditions import all_of, any_of, conjuncts, definitions,
 from merc.verification.reading import OPERATORS
 
 
-def operator_in(pool: Pool, term: int) -> str:
+def operator_in(pool: Pool, term: TermId) -> str:
     """The operator of an action formula or regular formula; "val" for a condition."""
     tag = pool.tag(term)
     return "val" if tag == forms.VAL else OPERATORS[tag]
 
 
-def any_path(pool: Pool) -> int:
+def any_path(pool: Pool) -> TermId:
     """The regular formula `true*`."""
     return pool.form(forms.FORMULA_TAGS["star"], [pool.form(forms.FORMULA_TAGS["true"], [], FORMULA)], FORMULA)
 
 
-def atoms(pool: Pool, term: int) -> Iterator[int]:
+def atoms(pool: Pool, term: TermId) -> Iterator[TermId]:
     """The multi-actions, `tau`s and conditions in an action formula or regular formula."""
     pending = [term]
     while pending:
@@ -41,12 +42,12 @@ def atoms(pool: Pool, term: int) -> Iterator[int]:
             pending += reversed(pool.arguments(term))
 
 
-def is_multi_action(pool: Pool, term: int) -> bool:
+def is_multi_action(pool: Pool, term: TermId) -> bool:
     """A Boolean name without its `val` is parsed as a multi-action too, but is none."""
     return operator_in(pool, term) == "multi_action" and pool.tag(pool.argument(term, 0)) != forms.VAL
 
 
-def determined(pool: Pool, formula: int, holds: bool = True) -> frozenset[int]:
+def determined(pool: Pool, formula: TermId, holds: bool = True) -> frozenset[TermId]:
     """The variables that must be in a label's data if the action formula holds, or if it fails."""
     operator, operands = operator_in(pool, formula), pool.arguments(formula)
     if is_multi_action(pool, formula):
@@ -65,18 +66,18 @@ def determined(pool: Pool, formula: int, holds: bool = True) -> frozenset[int]:
 class Shape:
     """A label with variables for its data. `symbols` are its actions in order; None is a label that no atom matches."""
 
-    def __init__(self, pool: Pool, symbols: Sequence[int] | None) -> None:
+    def __init__(self, pool: Pool, symbols: Sequence[TermId] | None) -> None:
         self.pool = pool
         self.symbols = symbols
-        self.variables: list[int] = []
-        self._arguments: dict[int, list[list[int]]] = {}  # of each occurrence of a symbol
+        self.variables: list[TermId] = []
+        self._arguments: dict[TermId, list[list[TermId]]] = {}  # of each occurrence of a symbol
         for symbol in symbols or ():
             sorts = pool.sorts.domain(pool.sort(symbol))
             variables = [pool.variable(f"v@{len(self.variables) + i}", sort) for i, sort in enumerate(sorts)]
             self._arguments.setdefault(symbol, []).append(variables)
             self.variables += variables
 
-    def condition(self, formula: int, holds: bool = True) -> int:
+    def condition(self, formula: TermId, holds: bool = True) -> TermId:
         """When the action formula holds for the label, or when it fails."""
         pool = self.pool
         operator, operands = operator_in(pool, formula), pool.arguments(formula)
@@ -100,7 +101,7 @@ class Shape:
             term = self.condition(operands[0])
         return term if holds else negation(pool, term)
 
-    def solve(self, variables: Sequence[int], condition: int) -> tuple[int, dict[int, int]]:
+    def solve(self, variables: Sequence[TermId], condition: TermId) -> tuple[TermId, dict[TermId, TermId]]:
         """Take the variables that stand for an argument of the label out of a condition; gives them as a mapping."""
         pool = self.pool
         terms = conjuncts(pool, condition)
@@ -108,12 +109,12 @@ class Shape:
         trivial = {pool.call("==", BOOL, value, value) for value in values.values()}
         return all_of(pool, [term for term in pool.substitute_all(terms, values) if term not in trivial]), values
 
-    def _exists(self, variables: Sequence[int], condition: int) -> int:
+    def _exists(self, variables: Sequence[TermId], condition: TermId) -> TermId:
         if operator_of(self.pool, condition) == "||":
             return any_of(self.pool, [self._exists(variables, case) for case in self.pool.arguments(condition)])
         return exists(self.pool, variables, self.solve(variables, condition)[0])
 
-    def _equals(self, actions: Sequence[int]) -> int:
+    def _equals(self, actions: Sequence[TermId]) -> TermId:
         pool = self.pool
         if self.symbols is None or list(self.symbols) != list(map(pool.head, actions)):
             return FALSE
@@ -124,6 +125,6 @@ class Shape:
             groups.append(any_of(pool, [self._equal_arguments(order, self._arguments[symbol]) for order in orders]))
         return all_of(pool, groups)
 
-    def _equal_arguments(self, wanted: Sequence[Sequence[int]], given: Sequence[Sequence[int]]) -> int:
+    def _equal_arguments(self, wanted: Sequence[Sequence[TermId]], given: Sequence[Sequence[TermId]]) -> TermId:
         pairs = [pair for terms, variables in zip(wanted, given) for pair in zip(terms, variables)]
         return all_of(self.pool, [self.pool.call("==", BOOL, term, variable) for term, variable in pairs])

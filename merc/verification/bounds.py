@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from merc._core import TermId
 from merc._core.sorts.lattice import FORMULA
 from merc._core.terms.pool import TRUE, Pool
 from merc.model.forms import FORMULA_TAGS
@@ -22,26 +23,26 @@ class Domains:
     def __init__(self, theory: Callable[[], Theory]) -> None:
         self._theory = theory  # which a formula without quantifiers does not need
 
-    def is_finite(self, variable: int) -> bool:
+    def is_finite(self, variable: TermId) -> bool:
         theory = self._theory()
         return theory.sort_values.is_finite(theory.pool.sort(variable))
 
-    def are_bounded(self, variables: Sequence[int], condition: int, holds: bool = True) -> bool:
+    def are_bounded(self, variables: Sequence[TermId], condition: TermId, holds: bool = True) -> bool:
         """Whether it is plain that few values give the condition that truth, whatever its other variables are."""
         return self._theory().plan(variables, condition, holds, True) is not None
 
 
-def winning_condition(pool: Pool, condition: Condition, player: Player) -> int:
+def winning_condition(pool: Pool, condition: Condition, player: Player) -> TermId:
     return condition.term if player is Player.VERIFIER else negation(pool, condition.term)
 
 
-def winning_conjuncts(pool: Pool, formulas: Iterable[Formula], player: Player) -> list[int]:
+def winning_conjuncts(pool: Pool, formulas: Iterable[Formula], player: Player) -> list[TermId]:
     """Terms that all hold exactly if the player wins each of the conditions among the formulas."""
     conditions = [winning_condition(pool, formula, player) for formula in formulas if isinstance(formula, Condition)]
     return [conjunct for condition in conditions for conjunct in conjuncts(pool, condition)]
 
 
-def needed_data(pool: Pool, formula: Formula, player: Player) -> int:
+def needed_data(pool: Pool, formula: Formula, player: Player) -> TermId:
     """A condition without which the player loses the formula in every state."""
     if isinstance(formula, Condition):
         return winning_condition(pool, formula, player)
@@ -62,7 +63,7 @@ def needed_data(pool: Pool, formula: Formula, player: Player) -> int:
     return TRUE
 
 
-def needed_actions(pool: Pool, formula: Formula, player: Player) -> Iterator[int]:
+def needed_actions(pool: Pool, formula: Formula, player: Player) -> Iterator[TermId]:
     """Action formulas that each match some transition of any state in which the player wins the formula."""
     if isinstance(formula, Modality) and formula.owner is player:
         yield from _first_actions(pool, formula.path)
@@ -76,12 +77,12 @@ def needed_actions(pool: Pool, formula: Formula, player: Player) -> Iterator[int
         yield from _one_of(pool, [needed_actions(pool, part, player) for part in formula.parts])
 
 
-def for_some(pool: Pool, variables: tuple[int, ...], action: int) -> int:
+def for_some(pool: Pool, variables: tuple[TermId, ...], action: TermId) -> TermId:
     free = pool.free(action)
     return pool.bind(FORMULA_TAGS["exists"], [variable for variable in variables if variable in free], action)
 
 
-def _first_actions(pool: Pool, path: int) -> Iterator[int]:
+def _first_actions(pool: Pool, path: TermId) -> Iterator[TermId]:
     operator = operator_in(pool, path)
     if operator in ("path", "repeat"):
         yield from _first_actions(pool, pool.argument(path, 0))
@@ -91,7 +92,7 @@ def _first_actions(pool: Pool, path: int) -> Iterator[int]:
         yield path
 
 
-def _one_of(pool: Pool, cases: list[Iterator[int]]) -> Iterator[int]:
+def _one_of(pool: Pool, cases: list[Iterator[TermId]]) -> Iterator[TermId]:
     """The disjunction of an action formula from each case, if each has one."""
     actions = [action for case in cases if (action := next(case, None)) is not None]
     if len(actions) == len(cases):

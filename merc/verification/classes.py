@@ -17,6 +17,7 @@ but they all lose. So the values that labels carry are enough.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import FALSE, VARIABLE, Pool
 from merc.verification.actions import atoms, determined, is_multi_action, operator_in
@@ -28,10 +29,10 @@ from merc.verification.formula import Call, Condition, Fixpoint, Formula, Juncti
 class Carrier(NamedTuple):
     """An action's argument. A value is special if `condition` holds while `carried` is that argument of a label."""
 
-    symbol: int
+    symbol: TermId
     position: int
-    carried: int
-    condition: int
+    carried: TermId
+    condition: TermId
     is_bounded: bool  # it is plain that few values satisfy the condition
 
 
@@ -39,13 +40,13 @@ class Uses(NamedTuple):
     """What makes a value of the variable special."""
 
     carriers: tuple[Carrier, ...]
-    conditions: tuple[int, ...]  # each must single out finitely many values, by holding or by failing
-    guards: tuple[int, ...]  # each must hold for finitely many values
+    conditions: tuple[TermId, ...]  # each must single out finitely many values, by holding or by failing
+    guards: tuple[TermId, ...]  # each must hold for finitely many values
     is_bounded: bool  # it is plain that they are few; otherwise a search will tell
     needs_ordinary: bool
 
 
-def special_uses(pool: Pool, domains: Domains, variable: int, formula: Formula) -> Uses | None:
+def special_uses(pool: Pool, domains: Domains, variable: TermId, formula: Formula) -> Uses | None:
     """None if the formula can tell values apart that are not special."""
     scope = _Scope(pool, domains, variable, formula.free - {variable})
     # A guard such as `n in s` may turn out to fail for few values, which only does if nothing relies on it.
@@ -68,7 +69,7 @@ def _walk_until_linked(scope: "_Scope", formula: Formula, *, heeds_guards: bool)
     return Uses(tuple(walk.carriers), tuple(walk.conditions), tuple(walk.guards), is_bounded, needs_ordinary=True)
 
 
-def needed_uses(pool: Pool, domains: Domains, variable: int, formula: Formula, player: Player) -> Uses | None:
+def needed_uses(pool: Pool, domains: Domains, variable: TermId, formula: Formula, player: Player) -> Uses | None:
     """None if the player may win with a value that no label carries."""
     carriers = _Needs(_Scope(pool, domains, variable, formula.free - {variable}), player).formula(formula)
     if carriers is None:
@@ -81,17 +82,17 @@ class _Scope(NamedTuple):
 
     pool: Pool
     domains: Domains
-    variable: int
-    outer: frozenset[int]  # these have their values before the variable gets one
+    variable: TermId
+    outer: frozenset[TermId]  # these have their values before the variable gets one
 
-    def inner(self, term: int) -> list[int]:
+    def inner(self, term: TermId) -> list[TermId]:
         return [variable for variable in self.pool.free(term) if variable not in self.outer]
 
-    def singles_out(self, condition: int) -> bool:
+    def singles_out(self, condition: TermId) -> bool:
         """Whether it is plain that few values of its inner variable satisfy the condition, or that few fail it."""
         return any(self.domains.are_bounded(self.inner(condition), condition, holds) for holds in (True, False))
 
-    def carrier(self, multi_action: int, variable: int) -> Carrier:
+    def carrier(self, multi_action: TermId, variable: TermId) -> Carrier:
         """All arguments must match, so one that has the variable is enough. It is put in terms of the quantifier's."""
         pool = self.pool
         carriers = []
@@ -137,7 +138,7 @@ class _Needs:
             return self.formula(formula.fixpoint.body)
         return [] if isinstance(formula, Call) and formula.fixpoint in self._to_leave else None
 
-    def _path(self, path: int) -> _Needed:
+    def _path(self, path: TermId) -> _Needed:
         pool, variable = self.pool, self.scope.variable
         operator = operator_in(pool, path)
         if operator in ("path", "repeat"):
@@ -171,18 +172,18 @@ class _Computes(Exception):
 class _Walk:
     """Each method is given the `exposed` variables: the linked ones that may hold any value at that place."""
 
-    def __init__(self, scope: _Scope, linked: frozenset[int], heeds_guards: bool) -> None:
+    def __init__(self, scope: _Scope, linked: frozenset[TermId], heeds_guards: bool) -> None:
         self.scope = scope
         self.heeds_guards = heeds_guards
         self.pool = scope.pool
         self.linked = linked
-        self.met: set[int] = set()  # the variables that turn out to be linked
+        self.met: set[TermId] = set()  # the variables that turn out to be linked
         self.carriers: dict[Carrier, None] = {}
-        self.conditions: dict[int, None] = {}
-        self.guards: dict[int, None] = {}
+        self.conditions: dict[TermId, None] = {}
+        self.guards: dict[TermId, None] = {}
         self._entered: set[Fixpoint] = set()
 
-    def formula(self, formula: Formula, exposed: frozenset[int]) -> None:
+    def formula(self, formula: Formula, exposed: frozenset[TermId]) -> None:
         if isinstance(formula, Condition):
             self._condition(formula.term, exposed)
         elif isinstance(formula, Junction):
@@ -201,7 +202,7 @@ class _Walk:
         elif isinstance(formula, Call):
             self._call(formula, exposed)
 
-    def _behind(self, guards: Sequence[int], exposed: frozenset[int]) -> frozenset[int]:
+    def _behind(self, guards: Sequence[TermId], exposed: frozenset[TermId]) -> frozenset[TermId]:
         """Gives the variables that are still exposed where all the guards hold."""
         if not self.heeds_guards:
             return exposed
@@ -212,10 +213,10 @@ class _Walk:
                 exposed -= {variable}
         return exposed
 
-    def _single_out(self, variable: int, condition: int) -> None:
+    def _single_out(self, variable: TermId, condition: TermId) -> None:
         self.conditions[self.pool.substitute(condition, {variable: self.scope.variable})] = None
 
-    def _call(self, call: Call, exposed: frozenset[int]) -> None:
+    def _call(self, call: Call, exposed: frozenset[TermId]) -> None:
         fixpoint = call.fixpoint
         if call.is_entry:
             self._entered.add(fixpoint)
@@ -227,7 +228,7 @@ class _Walk:
             elif is_exposed:
                 raise _Computes
 
-    def _link(self, variable: int, other: int) -> None:
+    def _link(self, variable: TermId, other: TermId) -> None:
         """The variable is compared with a term, or gets its value."""
         self.met.add(variable)
         if not self.scope.inner(other):
@@ -237,7 +238,7 @@ class _Walk:
         else:
             raise _Computes
 
-    def _condition(self, term: int, exposed: frozenset[int]) -> None:
+    def _condition(self, term: TermId, exposed: frozenset[TermId]) -> None:
         pool = self.pool
         if exposed.isdisjoint(pool.free(term)):
             return
@@ -254,7 +255,7 @@ class _Walk:
         else:
             raise _Computes
 
-    def _path(self, path: int, exposed: frozenset[int]) -> frozenset[int]:
+    def _path(self, path: TermId, exposed: frozenset[TermId]) -> frozenset[TermId]:
         """Gives the variables that are still exposed behind the regular formula."""
         operator, operands = operator_in(self.pool, path), self.pool.arguments(path)
         if operator in ("path", "repeat"):
@@ -262,14 +263,14 @@ class _Walk:
                 exposed = self._path(operand, exposed)
             return exposed
         if operator == "alternatives":
-            return frozenset[int]().union(*[self._path(operand, exposed) for operand in operands])
+            return frozenset[TermId]().union(*[self._path(operand, exposed) for operand in operands])
         if operator == "star":
             self._path(operands[0], exposed)
             return exposed
         self._action_formula(path, exposed)
         return exposed - determined(self.pool, path)
 
-    def _action_formula(self, formula: int, exposed: frozenset[int]) -> None:
+    def _action_formula(self, formula: TermId, exposed: frozenset[TermId]) -> None:
         operator, operands = operator_in(self.pool, formula), self.pool.arguments(formula)
         if operator == "val":
             self._condition(operands[0], exposed)

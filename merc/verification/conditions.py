@@ -4,33 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import APPLICATION, BUILTIN, EXISTS, FALSE, TRUE, Pool
 from merc.model.logic import conjunction, disjunction
 
 
-def operator_of(pool: Pool, term: int) -> str:
+def operator_of(pool: Pool, term: TermId) -> str:
     """The name of the built-in function that a term applies, if any."""
     return pool.name(term) if pool.kind(term) == APPLICATION and pool.flags(pool.head(term)) & BUILTIN else ""
 
 
-def negation(pool: Pool, term: int) -> int:
+def negation(pool: Pool, term: TermId) -> TermId:
     if term in (TRUE, FALSE):
         return FALSE if term == TRUE else TRUE
     return pool.argument(term, 0) if operator_of(pool, term) == "!" else pool.call("!", BOOL, term)
 
 
-def all_of(pool: Pool, terms: Iterable[int]) -> int:
+def all_of(pool: Pool, terms: Iterable[TermId]) -> TermId:
     needed = [term for term in terms if term != TRUE]
     return FALSE if FALSE in needed else conjunction(pool, needed)
 
 
-def any_of(pool: Pool, terms: Iterable[int]) -> int:
+def any_of(pool: Pool, terms: Iterable[TermId]) -> TermId:
     possible = [term for term in terms if term != FALSE]
     return TRUE if TRUE in possible else disjunction(pool, possible)
 
 
-def conjuncts(pool: Pool, term: int) -> list[int]:
+def conjuncts(pool: Pool, term: TermId) -> list[TermId]:
     """Terms that all hold exactly if this one does, from left to right."""
     found = []
     pending = [(term, True)]
@@ -48,14 +49,16 @@ def conjuncts(pool: Pool, term: int) -> list[int]:
     return [conjunct for conjunct in found if conjunct != TRUE]
 
 
-def exists(pool: Pool, variables: Iterable[int], term: int) -> int:
+def exists(pool: Pool, variables: Iterable[TermId], term: TermId) -> TermId:
     free = pool.free(term)
     return pool.bind(EXISTS, [variable for variable in variables if variable in free], term)
 
 
-def definitions(pool: Pool, terms: Sequence[int], variables: Collection[int], known: Collection[int]) -> dict[int, int]:
+def definitions(
+    pool: Pool, terms: Sequence[TermId], variables: Collection[TermId], known: Collection[TermId]
+) -> dict[TermId, TermId]:
     """For each of the variables that one of the terms equates with a known variable, that known one."""
-    found: dict[int, int] = {}
+    found: dict[TermId, TermId] = {}
     for term in terms:
         if operator_of(pool, term) == "==":
             left, right = pool.arguments(term)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from merc._core import TermId
 from merc._core.games.arena import Arena
 from merc._core.games.automaton import Automaton, TooManyObligations
 from merc._core.games.game import Game, TooManyVertices
@@ -45,7 +46,7 @@ class Decision:
         self._set_up(rules)
         self.winner = self._play(rules)
 
-    def _global_values(self, variables: Sequence[int]) -> dict[int, int]:
+    def _global_values(self, variables: Sequence[TermId]) -> dict[TermId, TermId]:
         """Any values will do, by what `glob` promises."""
         data = self.checked.model.data
         return {variable: data.default(data.pool.sort(variable), data.functions) for variable in variables}

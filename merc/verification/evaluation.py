@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
+from merc._core import TermId
 from merc._core.games.queries import Queries
 from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
 from merc.check.checker import Checked
@@ -58,7 +59,7 @@ class Evaluation:
                 raise  # nothing has been evaluated
             return self.machine.run(partial(raise_again, failure), place)
 
-    def _unbounded(self, variable: int, near: Span | None) -> Error | None:
+    def _unbounded(self, variable: TermId, near: Span | None) -> Error | None:
         """The refusal at the variable's quantifier; None if the variable is one of the model's."""
         pool, source = self.model.pool, self.model.source
         name = pool.name(variable).partition("@")[0]

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from merc._core import LabelId, StateId, TermId
 from merc._core.games.evidence import Evidence
 from merc._core.lts.transitions import Transitions
 from merc.diagnostics.source import Span
@@ -15,9 +16,9 @@ from merc.verification.spaces import Space
 class Transition(NamedTuple):
     """By the numbers of the space."""
 
-    source: int
-    label: int
-    target: int
+    source: StateId
+    label: LabelId
+    target: StateId
 
 
 class Lasso(NamedTuple):
@@ -32,7 +33,7 @@ class Ending(NamedTuple):
 
     span: Span
     holds: bool
-    values: dict[str, int]  # terms, for its variables
+    values: dict[str, TermId]  # for its variables
 
 
 class Explanation:
@@ -53,10 +54,10 @@ class Explanation:
             self.ending = _ending(decision, obligation)
 
     @cached_property
-    def states(self) -> dict[int, int]:
+    def states(self) -> dict[StateId, StateId]:
         """For each state of the space that is in the evidence, its number there."""
         order = dict.fromkeys([self.space.arena.initial, *[transition.target for transition in self.transitions]])
-        return {state: number for number, state in enumerate(order)}
+        return {state: StateId(number) for number, state in enumerate(order)}
 
     def _only_way(self) -> Lasso | None:
         """All the transitions in a row, if no state has two."""
@@ -64,7 +65,7 @@ class Explanation:
         if len(onward) < len(self.transitions):
             return None
         way: list[Transition] = []
-        reached: dict[int, int] = {}
+        reached: dict[StateId, int] = {}
         state = self.space.arena.initial
         while state in onward and state not in reached:
             reached[state] = len(way)
@@ -76,7 +77,7 @@ class Explanation:
     def as_lts(self) -> LTS:
         states = self.states
         used = dict.fromkeys([transition.label for transition in self.transitions])
-        labels = {label: number for number, label in enumerate(used)}
+        labels = {label: LabelId(number) for number, label in enumerate(used)}
         transitions = Transitions.of(
             len(states),
             [states[transition.source] for transition in self.transitions],

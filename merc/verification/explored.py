@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from merc._core import StateId, TermId
 from merc._core.games.exploring import ExploringArena
 from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.errors import Error, LimitError
@@ -62,7 +63,7 @@ class ExploredSpace(Space):
         space = self._search.space
         return len(space.transitions.first) - 1, space.count
 
-    def values(self, state: int) -> Sequence[int]:
+    def values(self, state: StateId) -> Sequence[TermId]:
         return self._search.values(state)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from merc._core import TermId
 from merc._core.terms.pool import NO_TERM, Pool
 
 
@@ -28,19 +29,19 @@ class Player(IntEnum):
 class Origin(NamedTuple):
     """The term of the checked text that a formula came from, and whether that stood under a negation."""
 
-    term: int = NO_TERM
+    term: TermId = NO_TERM
     is_negated: bool = False
 
 
 class Formula:
-    free: frozenset[int]  # its data variables
+    free: frozenset[TermId]  # its data variables
     origin = Origin()
 
 
 class Condition(Formula):
     """Data alone: `val(term)`."""
 
-    def __init__(self, pool: Pool, term: int) -> None:
+    def __init__(self, pool: Pool, term: TermId) -> None:
         self.term = term
         self.free = frozenset(pool.free(term))
 
@@ -49,7 +50,7 @@ class Junction(Formula):
     def __init__(self, owner: Player, parts: Sequence[Formula]) -> None:
         self.owner = owner
         self.parts = parts
-        self.free = frozenset[int]().union(*[part.free for part in parts])
+        self.free = frozenset[TermId]().union(*[part.free for part in parts])
 
     def operands(self) -> list[Formula]:
         """Its parts, with the junctions of the same owner among them taken apart."""
@@ -65,7 +66,7 @@ class Junction(Formula):
 
 
 class Modality(Formula):
-    def __init__(self, pool: Pool, owner: Player, path: int, body: Formula) -> None:
+    def __init__(self, pool: Pool, owner: Player, path: TermId, body: Formula) -> None:
         self.owner = owner
         self.path = path  # a regular formula
         self.body = body
@@ -75,11 +76,11 @@ class Modality(Formula):
 class Choice(NamedTuple):
     """The values that a player may pick for some variables: those that satisfy all the guards."""
 
-    variables: tuple[int, ...] = ()
-    guards: tuple[int, ...] = ()
+    variables: tuple[TermId, ...] = ()
+    guards: tuple[TermId, ...] = ()
     origin: Origin = Origin()  # of the last quantifier
 
-    def guarded(self, guards: Iterable[int]) -> "Choice":
+    def guarded(self, guards: Iterable[TermId]) -> "Choice":
         return self._replace(guards=tuple(dict.fromkeys([*self.guards, *guards])))
 
 
@@ -97,7 +98,9 @@ class Fixpoint:
     body: Formula
     priority: int  # even for the verifier
 
-    def __init__(self, survivor: Player, parameters: tuple[int, ...], closure: frozenset[int], origin: Origin) -> None:
+    def __init__(
+        self, survivor: Player, parameters: tuple[TermId, ...], closure: frozenset[TermId], origin: Origin
+    ) -> None:
         self.survivor = survivor  # the verifier for `nu`
         self.parameters = parameters
         self.closure = closure  # the variables from outside that the body needs
@@ -112,7 +115,9 @@ class Fixpoint:
 class Call(Formula):
     """A fixpoint variable with its arguments; if `is_entry`, the `mu` or `nu` itself with its first values."""
 
-    def __init__(self, pool: Pool, fixpoint: Fixpoint, arguments: tuple[int, ...], *, is_entry: bool = False) -> None:
+    def __init__(
+        self, pool: Pool, fixpoint: Fixpoint, arguments: tuple[TermId, ...], *, is_entry: bool = False
+    ) -> None:
         self.fixpoint = fixpoint
         self.arguments = arguments
         self.is_entry = is_entry

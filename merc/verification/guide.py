@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc._core import LabelId, TermId
 from merc._core.games.automaton import NEVER, NO_SHAPE
 from merc._core.terms.pool import FALSE, Pool
 from merc.verification.actions import Shape, atoms, is_multi_action, operator_in
@@ -24,7 +25,7 @@ class Guide:
         self,
         rules: Sequence[Rule],
         evaluation: Evaluation,
-        actions_of: Callable[[int], Sequence[int]],
+        actions_of: Callable[[LabelId], Sequence[TermId]],
         count_labels: Callable[[], int],
     ) -> None:
         self.rules = rules
@@ -34,14 +35,14 @@ class Guide:
         self._actions_of = actions_of
         self._count_labels = count_labels
         self._shapes = [Shape(self.pool, None), Shape(self.pool, None)]
-        self._shape_numbers: dict[tuple[int, ...], int] = {}
-        self._named: set[tuple[int, ...]] = set()  # the actions of each atom, in the order of a shape
+        self._shape_numbers: dict[tuple[TermId, ...], int] = {}
+        self._named: set[tuple[TermId, ...]] = set()  # the actions of each atom, in the order of a shape
         for action in {clause.action for _, clause in self.clauses if clause.is_modal}:
             for atom in atoms(self.pool, action):
                 if operator_in(self.pool, atom) == "tau" or is_multi_action(self.pool, atom):
                     self._named.add(tuple(sorted(map(self.pool.head, self.pool.arguments(atom)))))
 
-    def read_label(self, label: int) -> tuple[int, list[Datum]]:
+    def read_label(self, label: LabelId) -> tuple[int, list[Datum]]:
         """Its shape, and the values for the shape's variables."""
         pool = self.pool
         if not self._named:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from merc._core import LabelId, TermId
 from merc._core.rewriting.enumerator import NotEnumerable, TooManyCandidates
 from merc._core.rewriting.rewriter import OutOfSteps
 from merc._core.sorts.lattice import BOOL, REAL
@@ -23,7 +24,7 @@ from merc.verification.values import nth_value
 # Of rewriting, to solve a condition that may have endlessly many solutions. A full search takes seconds to give up.
 SHORT_SEARCH, LONG_SEARCH = 20_000, 1_000_000
 Values = tuple[Datum, ...]
-Known = dict[int, Datum]  # the values of the variables around a quantifier
+Known = dict[TermId, Datum]  # the values of the variables around a quantifier
 
 
 class _Classes:
@@ -39,7 +40,7 @@ class _Classes:
 
 class Instances:
     def __init__(
-        self, evaluation: Evaluation, actions_of: Callable[[int], Sequence[int]], count_labels: Callable[[], int]
+        self, evaluation: Evaluation, actions_of: Callable[[LabelId], Sequence[TermId]], count_labels: Callable[[], int]
     ) -> None:
         self.data = evaluation.model.data
         self.pool = evaluation.model.pool
@@ -50,9 +51,9 @@ class Instances:
         self._actions_of = actions_of
         self._count_labels = count_labels
         self._labels_read = 0
-        self._occurrences: dict[int, dict[int, None]] = defaultdict(dict)  # by symbol: the actions in the labels
-        self._defined: dict[tuple[tuple[int, ...], int, int], int] = {}
-        self._endless: set[tuple[int, int]] = set()  # conditions, each with a number of steps that did not solve it
+        self._occurrences: dict[TermId, dict[TermId, None]] = defaultdict(dict)  # by symbol: the actions in the labels
+        self._defined: dict[tuple[tuple[TermId, ...], TermId, TermId], int] = {}
+        self._endless: set[tuple[TermId, int]] = set()  # conditions, each with a number of steps that did not solve it
         self._classes: dict[tuple[Rule, Values], _Classes] = {}
 
     def of(self, rule: Rule, values: Values) -> tuple[list[list[Datum]], bool]:
@@ -70,7 +71,7 @@ class Instances:
         instances = [[value if name == variable else known[name] for name in clause.arguments] for value in chosen]
         return instances, is_growing
 
-    def _of_each_class(self, rule: Rule, variable: int, known: Known) -> list[Datum]:
+    def _of_each_class(self, rule: Rule, variable: TermId, known: Known) -> list[Datum]:
         assert rule.uses is not None
         key = rule, tuple(known.values())
         found: list[Datum] = []
@@ -93,7 +94,7 @@ class Instances:
         classes.tried.update(dict.fromkeys(found))
         return list(classes.tried)
 
-    def _ordinary(self, variable: int, classes: _Classes) -> Datum:
+    def _ordinary(self, variable: TermId, classes: _Classes) -> Datum:
         while classes.ordinary is None or self._is_among(variable, classes.ordinary, classes.special):
             # Only a user's own `==` can make different candidates equal to one special value.
             if classes.candidates > len(classes.special):
@@ -102,7 +103,7 @@ class Instances:
             classes.candidates += 1
         return classes.ordinary
 
-    def _is_among(self, variable: int, value: Datum, values: set[Datum]) -> bool:
+    def _is_among(self, variable: TermId, value: Datum, values: set[Datum]) -> bool:
         """Equal numbers are the same datum, but equal sets and functions need not be."""
         sort = self.pool.sort(variable)
         if value in values or sort <= REAL:
@@ -112,18 +113,18 @@ class Instances:
         return any(self.queries.ask(query, (value, known)) for known in values)
 
     def _read_labels(self) -> None:
-        for label in range(self._labels_read, self._count_labels()):
+        for label in map(LabelId, range(self._labels_read, self._count_labels())):
             for action in self._actions_of(label):
                 self._occurrences[self.pool.head(action)][action] = None
         self._labels_read = self._count_labels()
 
-    def _nth_value(self, variable: int, n: int) -> Datum:
+    def _nth_value(self, variable: TermId, n: int) -> Datum:
         term = nth_value(self.data, self.pool.sort(variable), n)
         if term == NO_TERM:
             raise NotEnumerable(variable, False)
         return self.queries.ask(self.queries.define((), (), TRUE, (term,)), ())[0][0]
 
-    def _carried(self, variable: int, carrier: Carrier, action: int, known: Known) -> list[Datum]:
+    def _carried(self, variable: TermId, carrier: Carrier, action: TermId, known: Known) -> list[Datum]:
         """The values with which the carrier matches the action of a label."""
         known = known | {carrier.carried: self.queries.datum(self.pool.argument(action, carrier.position))}
         if carrier.is_bounded:
@@ -132,7 +133,7 @@ class Instances:
             raise NotEnumerable(variable, True)
         return found
 
-    def _singled_out(self, variable: int, condition: int, known: Known) -> list[Datum]:
+    def _singled_out(self, variable: TermId, condition: TermId, known: Known) -> list[Datum]:
         """The values for which the condition holds, or those for which it fails: whichever are finitely many."""
         either = condition, negation(self.pool, condition)
         for steps in (SHORT_SEARCH, LONG_SEARCH):
@@ -144,7 +145,7 @@ class Instances:
                     return self._solutions(variable, attempt, known)
         raise NotEnumerable(variable, True)
 
-    def _search(self, variable: int, condition: int, known: Known, steps: int) -> list[Datum] | None:
+    def _search(self, variable: TermId, condition: TermId, known: Known, steps: int) -> list[Datum] | None:
         """The solutions, if that many steps find them all."""
         if (condition, steps) in self._endless:
             return None
@@ -156,7 +157,7 @@ class Instances:
             return None
         return [self.queries.datum(term) for (term,) in solutions]
 
-    def _solutions(self, variable: int, condition: int, known: Known) -> list[Datum]:
+    def _solutions(self, variable: TermId, condition: TermId, known: Known) -> list[Datum]:
         inputs = tuple(known)
         key = inputs, variable, condition
         if key not in self._defined:

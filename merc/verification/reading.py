@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from merc._core import TermId
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import BUILTIN, EXISTS, FALSE, FORALL, TRUE
 from merc.check.checker import Checked
@@ -33,14 +34,14 @@ _OWNERS = {
 
 
 class Reader:
-    def __init__(self, checked: Checked, global_values: dict[int, int]) -> None:
+    def __init__(self, checked: Checked, global_values: dict[TermId, TermId]) -> None:
         self.checked = checked
         self.model = checked.model
         self.pool = checked.model.pool
-        self.paths: list[int] = []  # the regular formulas, as they were written
+        self.paths: list[TermId] = []  # the regular formulas, as they were written
         self._renaming = dict(global_values)  # for the variables in scope
         self._renamed = 0
-        self._fixpoints: dict[int, Fixpoint] = {}  # by the symbol that calls them
+        self._fixpoints: dict[TermId, Fixpoint] = {}  # by the symbol that calls them
         self._highest = LOWEST_PRIORITY  # among the fixpoints within the one being read
 
     def modal_formula(self) -> Formula:
@@ -62,13 +63,13 @@ class Reader:
         self._renaming = global_values
         return self._read(self.model.initial, False)
 
-    def _read(self, term: int, is_negated: bool) -> Formula:
+    def _read(self, term: TermId, is_negated: bool) -> Formula:
         formula = self._translate(term, is_negated)
         if formula.origin == Origin():
             formula.origin = Origin(term, is_negated)
         return formula
 
-    def _translate(self, term: int, is_negated: bool) -> Formula:
+    def _translate(self, term: TermId, is_negated: bool) -> Formula:
         pool = self.pool
         tag, operands = pool.tag(term), pool.arguments(term)
         operator = OPERATORS.get(tag, "")
@@ -99,10 +100,10 @@ class Reader:
             parts.append(self._read(left, is_negated))
         return self._junction(owner, [*parts, self._read(term, is_negated)])
 
-    def _data(self, term: int) -> int:
+    def _data(self, term: TermId) -> TermId:
         return self.pool.substitute(term, self._renaming) if self._renaming else term
 
-    def _condition(self, term: int, is_negated: bool) -> Condition:
+    def _condition(self, term: TermId, is_negated: bool) -> Condition:
         return Condition(self.pool, negation(self.pool, term) if is_negated else term)
 
     def _junction(self, owner: Player, parts: Sequence[Formula]) -> Formula:
@@ -112,21 +113,21 @@ class Reader:
             return Condition(self.pool, combined)
         return Junction(owner, parts)
 
-    def _modality(self, owner: Player, term: int, is_negated: bool) -> Formula:
+    def _modality(self, owner: Player, term: TermId, is_negated: bool) -> Formula:
         path, body = self.pool.arguments(term)
         for timed in self.pool.forms([path], forms.FORMULA_TAGS["timed"]):
             raise self._refusal(timed, "time")
         self.paths.append(path)
         return Modality(self.pool, owner, self._data(path), self._read(body, is_negated))
 
-    def _quantifier(self, owner: Player, term: int, is_negated: bool) -> Formula:
+    def _quantifier(self, owner: Player, term: TermId, is_negated: bool) -> Formula:
         variables, body = self._read_binder(term, is_negated)
         if isinstance(body, Condition):
             used = [variable for variable in variables if variable in body.free]
             return Condition(self.pool, self.pool.bind(EXISTS if owner is Player.VERIFIER else FORALL, used, body.term))
         return Quantifier(self.pool, owner, Choice(variables, (), Origin(term, is_negated)), body)
 
-    def _read_binder(self, binder: int, is_negated: bool) -> tuple[tuple[int, ...], Formula]:
+    def _read_binder(self, binder: TermId, is_negated: bool) -> tuple[tuple[TermId, ...], Formula]:
         """Its variables, under names of their own, and its body."""
         pool, outer = self.pool, self._renaming
         *variables, body = pool.arguments(binder)
@@ -137,7 +138,7 @@ class Reader:
         self._renaming = outer
         return renamed, formula
 
-    def _fixpoint(self, term: int, is_negated: bool) -> Formula:
+    def _fixpoint(self, term: TermId, is_negated: bool) -> Formula:
         pool = self.pool
         *first_values, binder, symbol = pool.arguments(term)
         survivor = _OWNERS[OPERATORS[pool.tag(binder)]]
@@ -154,12 +155,12 @@ class Reader:
         del self._fixpoints[symbol]
         return Call(pool, fixpoint, tuple(map(self._data, first_values)), is_entry=True)
 
-    def _call(self, term: int, is_negated: bool) -> Formula:
+    def _call(self, term: TermId, is_negated: bool) -> Formula:
         if is_negated and self.checked.kind == "pbes":
             name = self.pool.name(term)
             raise EvaluationError.at("not-monotonic", self.model.source, self.model.locate(term), name=name)
         arguments = self.pool.substitute_all(self.pool.arguments(term), self._renaming)
         return Call(self.pool, self._fixpoints[self.pool.head(term)], arguments)
 
-    def _refusal(self, term: int, feature: str) -> Error:
+    def _refusal(self, term: TermId, feature: str) -> Error:
         return EvaluationError.at("unsupported-formula", self.model.source, self.model.locate(term), feature=feature)

@@ -11,6 +11,7 @@ makes them.
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from merc._core import TermId
 from merc._core.terms.pool import NO_TERM
 from merc.support.graphs import strong_components
 from merc.verification.formula import Choice, Origin, Player
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
 class Clause(NamedTuple):
     choice: Choice
     target: "Rule"
-    arguments: tuple[int, ...]
+    arguments: tuple[TermId, ...]
     origin: Origin
-    action: int = NO_TERM
+    action: TermId = NO_TERM
     stays: bool = False  # the transition only supplies values, and is not taken
 
     @property
@@ -39,7 +40,7 @@ class Clause(NamedTuple):
 class Rule:
     """The fields are explained in automaton.pxd."""
 
-    def __init__(self, number: int, owner: Player, parameters: tuple[int, ...], origin: Origin) -> None:
+    def __init__(self, number: int, owner: Player, parameters: tuple[TermId, ...], origin: Origin) -> None:
         self.number = number
         self.owner = owner
         self.parameters = parameters

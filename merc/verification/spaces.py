@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc._core import LabelId, StateId, TermId
 from merc._core.games.arena import Arena, StoredArena
 from merc._core.sorts.lattice import ACTION
 from merc._core.terms.pool import NO_TERM, Pool
@@ -33,7 +34,7 @@ class Space:
     terminate: str
     linear: Linear | None = None
     search: Search | None = None
-    global_variables: Sequence[int] = ()
+    global_variables: Sequence[TermId] = ()
     max_rewrites: int
 
     @property
@@ -54,7 +55,7 @@ class Space:
         """The states that are explored and that are found."""
         raise NotImplementedError
 
-    def values(self, state: int) -> Sequence[int]:
+    def values(self, state: StateId) -> Sequence[TermId]:
         """Those of the parameters of `linear`, as terms."""
         raise NotImplementedError
 
@@ -66,7 +67,7 @@ class Space:
         ending = [data.pool.symbol(self.terminate, ACTION)] if self.terminate else []
         return lower_formula(formula, data, [*actions, *ending], self.global_variables, source)
 
-    def actions_of(self, pool: Pool, label: int) -> Sequence[int]:
+    def actions_of(self, pool: Pool, label: LabelId) -> Sequence[TermId]:
         """As terms of a formula's pool."""
         if isinstance(self.labels, TermLabels):
             return self.labels.multi_action(label).actions
@@ -94,12 +95,12 @@ class StoredSpace(Space):
         if lts._weights:
             raise unsupported(self.source, None, "probabilities")
         if isinstance(table, TermLabels):
-            is_timed = any(table.multi_action(label).time != NO_TERM for label in range(len(table)))
+            is_timed = any(table.multi_action(label).time != NO_TERM for label in table.numbers())
         else:
             is_timed = any(re.search(_TIME_STAMP, text) for text in table.texts() if "@" in text)
         if is_timed:
             raise unsupported(self.source, None, "time")
-        self.arena = StoredArena(lts._transitions, lts.initial, lts.explored)
+        self.arena = StoredArena(lts._transitions, lts._initial, lts.explored)
 
     @property
     def is_complete(self) -> bool:

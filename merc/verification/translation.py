@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from merc._core import TermId
 from merc._core.terms.pool import FALSE, TRUE, Pool
 from merc.verification.actions import any_path, determined, operator_in
 from merc.verification.bounds import Domains, for_some, needed_actions, needed_data, winning_conjuncts
@@ -60,7 +61,7 @@ class _Builder:
         self._unfinished: list[tuple[Rule, Formula]] = []
         self._derived: dict[tuple[object, ...], Formula] = {}  # so that equal parts share their rule
 
-    def _new_rule(self, owner: Player, parameters: Collection[int], origin: Origin) -> Rule:
+    def _new_rule(self, owner: Player, parameters: Collection[TermId], origin: Origin) -> Rule:
         self.rules.append(Rule(len(self.rules), owner, tuple(parameters), origin))
         return self.rules[-1]
 
@@ -210,7 +211,7 @@ class _Builder:
                 return self._with_scout(self._open(variable, uses, body, owner, choice), owner)
         return self._open(*doubtful, owner, choice) if doubtful else None
 
-    def _open(self, variable: int, uses: Uses, body: Formula, owner: Player, choice: Choice) -> Clause:
+    def _open(self, variable: TermId, uses: Uses, body: Formula, owner: Player, choice: Choice) -> Clause:
         """`body` makes the rest of the choice."""
         rule = self._new_rule(owner, sorted(body.free - {variable}), choice.origin)
         instance = self.rule_for(body)
@@ -230,7 +231,7 @@ class _Builder:
 
     # Choices
 
-    def _split(self, choice: Choice, first: Collection[int]) -> tuple[Choice, Choice]:
+    def _split(self, choice: Choice, first: Collection[TermId]) -> tuple[Choice, Choice]:
         """The choice of some variables, and then that of the others. Each guard goes with the earliest possible."""
         later = tuple([variable for variable in choice.variables if variable not in first])
         late = tuple([guard for guard in choice.guards if not set(later).isdisjoint(self.pool.free(guard))])
@@ -238,7 +239,7 @@ class _Builder:
         early = tuple([guard for guard in choice.guards if guard not in late])
         return Choice(sooner, early, choice.origin), Choice(later, late, choice.origin)
 
-    def _tied(self, choice: Choice, variables: Collection[int]) -> set[int]:
+    def _tied(self, choice: Choice, variables: Collection[TermId]) -> set[TermId]:
         """Those of the variables that are being chosen, and all that guards connect to them."""
         chosen = set(choice.variables)
         tied, size = chosen.intersection(variables), -1
@@ -260,7 +261,7 @@ class _Builder:
             self._derived[key].origin = choice.origin
         return self._derived[key]
 
-    def _modality(self, whole: Modality, path: int, body: Formula) -> Modality:
+    def _modality(self, whole: Modality, path: TermId, body: Formula) -> Modality:
         """A part of the modality `whole`."""
         key = (whole.owner, path, body)
         modality = self._derived.get(key)

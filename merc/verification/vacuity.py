@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from merc._core import TermId
 from merc.advice.warnings import find_warnings
 from merc.check.report import in_source_order
 from merc.diagnostics.errors import Diagnostic, Error, diagnose, listed
@@ -13,7 +14,7 @@ from merc.verification.actions import Shape, atoms, is_multi_action
 from merc.verification.deciding import Decision
 from merc.verification.spaces import Space
 
-Actions = tuple[int, ...]  # sorted
+Actions = tuple[TermId, ...]  # sorted
 MAX_EXAMPLES = 3  # of labels in a note
 
 
@@ -43,7 +44,7 @@ class _Occurrences:
         self.evaluation = decision.evaluation
         self.space = space
         self.linear = linear = space.linear
-        self.labels = {tuple(sorted(space.actions_of(pool, label))) for label in range(len(space.labels))}
+        self.labels = {tuple(sorted(space.actions_of(pool, label))) for label in space.labels.numbers()}
         self.in_summands = {self._symbols(step.actions) for step in linear.steps} if linear else set()
         self.shapes = set(map(self._symbols, self.labels))
         if not space.is_complete:
@@ -54,7 +55,7 @@ class _Occurrences:
     def _symbols(self, actions: Actions) -> Actions:
         return tuple(sorted(map(self.pool.head, actions)))
 
-    def warnings(self, atom: int) -> Iterator[Diagnostic]:
+    def warnings(self, atom: TermId) -> Iterator[Diagnostic]:
         actions = self.pool.arguments(atom)
         shape = self._symbols(actions)
         if shape in self._reported or not (self.space.is_complete or self.linear):
@@ -78,7 +79,7 @@ class _Occurrences:
         else:
             yield self._warning("action-never-occurs", atom, ["these actions never happen together"])
 
-    def _may_have_its_data(self, atom: int) -> bool:
+    def _may_have_its_data(self, atom: TermId) -> bool:
         pool, queries = self.pool, self.evaluation.queries
         actions = pool.arguments(atom)
         terms = [term for action in actions for term in pool.arguments(action)]
@@ -97,7 +98,7 @@ class _Occurrences:
         except Error:
             return True  # the verdict did not need this action's data
 
-    def _reasons(self, symbol: int) -> list[str]:
+    def _reasons(self, symbol: TermId) -> list[str]:
         name = self.pool.name(symbol)
         if any(symbol in shape for shape in self.in_summands):
             return ["no reachable state can do it"]
@@ -114,13 +115,13 @@ class _Occurrences:
                 return [f"no process does it, or an `allow` does not let `{name}` through"]
         return ["no process does it"]
 
-    def _name(self, symbol: int) -> str:
+    def _name(self, symbol: TermId) -> str:
         return split_action(self.pool.name(symbol))[0]
 
     def _text(self, shape: Actions) -> str:
         return f"`{'|'.join(sorted(map(self.pool.name, shape)))}`"
 
-    def _warning(self, code: str, term: int, notes: list[str]) -> Diagnostic:
+    def _warning(self, code: str, term: TermId, notes: list[str]) -> Diagnostic:
         source, span = self.model.source, self.model.locate(term)
         text = " ".join(source.text[span.start : span.end].split()) if span else self.pool.name(term)
         return diagnose(code, source, span, notes, action=text)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import BUILTIN, LAMBDA, NO_TERM
 from merc.model.data import FREE_CONSTRUCTOR, Data
 
 
-def nth_value(data: Data, sort: int, n: int, within: frozenset[int] = frozenset()) -> int:
+def nth_value(data: Data, sort: SortId, n: int, within: frozenset[SortId] = frozenset()) -> TermId:
     """A term with another value for each n; NO_TERM if the sort is not known to have endlessly many.
 
     `within` has the sorts that are being built around this one.
@@ -39,7 +40,9 @@ def nth_value(data: Data, sort: int, n: int, within: frozenset[int] = frozenset(
     return _nth_construction(data, sort, constructors, n, within)
 
 
-def _nth_construction(data: Data, sort: int, constructors: list[int], n: int, within: frozenset[int]) -> int:
+def _nth_construction(
+    data: Data, sort: SortId, constructors: list[TermId], n: int, within: frozenset[SortId]
+) -> TermId:
     pool = data.pool
     for constructor in constructors:
         domain = pool.sorts.domain(pool.sort(constructor))
@@ -60,7 +63,7 @@ def _nth_construction(data: Data, sort: int, constructors: list[int], n: int, wi
     return NO_TERM
 
 
-def _around(data: Data, constructor: int, inner: int, tried: frozenset[int]) -> int:
+def _around(data: Data, constructor: TermId, inner: TermId, tried: frozenset[SortId]) -> TermId:
     """An application of the constructor that has `inner` somewhere inside; NO_TERM if none is found."""
     pool, sorts = data.pool, data.pool.sorts
     domain = sorts.domain(pool.sort(constructor))
@@ -76,5 +79,5 @@ def _around(data: Data, constructor: int, inner: int, tried: frozenset[int]) -> 
     return NO_TERM
 
 
-def _some(data: Data, sort: int) -> int:
+def _some(data: Data, sort: SortId) -> TermId:
     return data.default(sort, data.functions)

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Final, Protocol
 
+from merc._core import LabelId
 from merc._core.games.queries import Queries
 
 NEVER: Final[int]
@@ -9,7 +10,7 @@ NO_SHAPE: Final[int]
 class TooManyObligations(Exception): ...
 
 class Guide(Protocol):
-    def read_label(self, label: int, /) -> tuple[int, list[int]]: ...
+    def read_label(self, label: LabelId, /) -> tuple[int, list[int]]: ...
     def query(self, clause: int, shape: int, /) -> int: ...
     def instances(self, rule: int, values: list[int], /) -> tuple[list[list[int]], bool]: ...
 

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from merc._core import LabelId, StateId
 from merc._core.lts.transitions import Transitions
 from merc._core.reduction.history import History
 
@@ -7,11 +8,11 @@ class Partition:
     def __init__(
         self,
         system: Transitions,
-        tau: int = -1,
+        tau: LabelId = ...,
         in_step: bool = False,
-        chance: int = -1,
-        weigh: Callable[[int], int] | None = None,
+        chance: LabelId = ...,
+        weigh: Callable[[StateId], int] | None = None,
     ) -> None: ...
     @property
     def history(self) -> History: ...
-    def refine(self, one: int = -1, other: int = -1, effort: int = ...) -> History: ...
+    def refine(self, one: StateId = ..., other: StateId = ..., effort: int = ...) -> History: ...
