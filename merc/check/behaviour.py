@@ -43,7 +43,7 @@ class ProcessWalk(DataWalk):
         name, *variables, _ = equation.children
         locals_ = self.declare(variables[0].children if variables else (), equation, "parameter")
         by_name = {local.declared.name.text: local for local in locals_}
-        parameter_sorts = [self.pool.sort(local.payload) for local in locals_ if local.operation == op.KNOWN]
+        parameter_sorts = [self.pool.sort(local.variable) for local in locals_ if local.operation == op.KNOWN]
         sort = self.pool.sorts.function(parameter_sorts, result) if len(parameter_sorts) == len(locals_) else NO_SORT
         homonym = 0
         if overloads := self.signature.behaviours.get(name.text):
@@ -123,10 +123,10 @@ class ProcessWalk(DataWalk):
         pool, parameters = self.pool, self.parameters[symbol]
         self.report.references.append((name, self.report.symbols[symbol], pool.sort(symbol)))
         for text, place in assigned.items():
-            self.report.references.append((place, parameters[text].declared, pool.sort(parameters[text].payload)))
+            self.report.references.append((place, parameters[text].declared, pool.sort(parameters[text].variable)))
         unchanged, missing = self._unchanged_call(symbol)
         changed = [*assigned, *self._widen_omitted(name, parameters, [p for p in missing if p not in assigned])]
-        sorts = [pool.sort(parameters[text].payload) for text in changed]
+        sorts = [pool.sort(parameters[text].variable) for text in changed]
         self.known(pool.form(TUPLE, [pool.symbol(text, sort) for text, sort in zip(changed, sorts)]))
         self.known(unchanged)
         self.form(forms.ASSIGNMENT_CALL, [*sorts, ANY, ANY], PROCESS, node)
@@ -148,9 +148,12 @@ class ProcessWalk(DataWalk):
         """Assign those of the omitted parameters that have a narrower `sum` variable, and report the others."""
         widened, lacking = [], []
         for text in omitted:
-            wanted = self.pool.sort(parameters[text].payload)
-            if text in self._summed and self.pool.sorts.distance(self.pool.sort(self.scope[text].payload), wanted) >= 0:
-                self.known(self.scope[text].payload)
+            wanted = self.pool.sort(parameters[text].variable)
+            if (
+                text in self._summed
+                and self.pool.sorts.distance(self.pool.sort(self.scope[text].variable), wanted) >= 0
+            ):
+                self.known(self.scope[text].variable)
                 widened.append(text)
             else:
                 lacking.append(text)
@@ -163,16 +166,16 @@ class ProcessWalk(DataWalk):
     def _unchanged_call(self, symbol: TermId) -> tuple[TermId, list[str]]:
         """The call that passes each parameter the variable of its name, and the names that have none in scope."""
         parameters = self.parameters[symbol]
-        key = (symbol, self._enclosing, *[self.scope[name].payload for name in self._summed if name in parameters])
+        key = (symbol, self._enclosing, *[self.scope[name].variable for name in self._summed if name in parameters])
         if key not in self._unchanged or self._enclosing == NO_TERM:
             missing, arguments = [], []
             for name, parameter in parameters.items():
                 local = self.scope.get(name)
                 if local and (local.payload == parameter.payload or local.operation == op.BROKEN):
-                    arguments.append(parameter.payload)
+                    arguments.append(parameter.variable)
                 else:
                     missing.append(name)
                     # This stand-in is never read, since the call must assign the parameter.
-                    arguments.append(self.pool.symbol("@unassigned", self.pool.sort(parameter.payload)))
+                    arguments.append(self.pool.symbol("@unassigned", self.pool.sort(parameter.variable)))
             self._unchanged[key] = self.pool.apply(symbol, arguments), missing
         return self._unchanged[key]

@@ -89,9 +89,9 @@ def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagn
     signature.resolver.check_well_founded()
     walk.solve()
     if not syntax_errors and not report.errors:
-        model.globals = [local.payload for local in global_variables]
+        model.globals = [local.variable for local in global_variables]
         for (symbol, parameters), body in zip(heads, bodies):
-            variables = tuple([local.payload for local in parameters])
+            variables = tuple([local.variable for local in parameters])
             model.definitions[symbol] = Definition(variables, walk.solver.term(body))
         model.initial = walk.solver.term(initial[0]) if initial else NO_TERM
         model.data.equations = walk.lowered_equations()

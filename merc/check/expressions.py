@@ -75,7 +75,7 @@ class DataWalk(Generator):
             return True
         if local.operation == op.LOCAL:  # its sort is not known yet
             return self.solver.origins[local.payload].kind in ("binder", "update")
-        return len(self.pool.sorts.domain(self.pool.sort(local.payload))) == count
+        return len(self.pool.sorts.domain(self.pool.sort(local.variable))) == count
 
     def long_number(self, node: Node) -> TermId:
         if len(node.text) > _MAX_DIGITS:
@@ -114,9 +114,9 @@ class DataWalk(Generator):
 
     def enter_globals(self, declarations: Iterable[Node]) -> list[Local]:
         """Global variables stay in scope. One may be declared again with the same sort."""
-        distinct: dict[tuple[str, SortId], Local] = {}
+        distinct: dict[tuple[str, TermId], Local] = {}
         for local in self.declare(declarations, None, "global variable"):
-            distinct.setdefault((local.declared.name.text, local.payload), local)
+            distinct.setdefault((local.declared.name.text, local.variable), local)
         self.enter(distinct.values())
         return list(distinct.values())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
-from merc._core import SortId, TermId
+from merc._core import SortId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
 from merc._core.terms.pool import BUILTIN, TRUE
@@ -37,7 +37,7 @@ class FormulaWalk(ProcessWalk):
         super().__init__(signature, report)
         self.language = language
         # For each name, the enclosing fixed points that bind it: their group, and whether they are under a negation.
-        self._fixpoints: dict[str, list[tuple[TermId, bool]]] = {}
+        self._fixpoints: dict[str, list[tuple[int, bool]]] = {}
         self._ended: dict[str, Node] = {}  # the last finished fixed point of each name
         values = [self.pool.symbol("val", self.pool.sorts.function([s], FORMULA), BUILTIN) for s in (BOOL, REAL)]
         self._boolean_or_real = self.solver.group(values)
@@ -168,7 +168,7 @@ class FormulaWalk(ProcessWalk):
         for parameter in initialised:
             self.data(parameter.children[1])
         locals_ = self.declare([parameter.children[0] for parameter in initialised], node, "parameter")
-        sorts = [self.pool.sort(local.payload) if local.operation == op.KNOWN else NO_SORT for local in locals_]
+        sorts = [self.pool.sort(local.variable) if local.operation == op.KNOWN else NO_SORT for local in locals_]
         symbols = []
         if NO_SORT in sorts:
             self.report.doubtful.add(name.text)

@@ -38,6 +38,11 @@ class Local(NamedTuple):
     detail: int
     declared: Declared
 
+    @property
+    def variable(self) -> TermId:
+        """Not for a variable of `whr`, whose payload is the constraint that defines it."""
+        return TermId(self.payload)
+
 
 class _Missing(NamedTuple):
     """The uses of a name that nothing declares, each with its role. Together they are one fault."""

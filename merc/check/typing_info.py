@@ -47,7 +47,7 @@ def _reaches(declared: Declared, offset: int) -> bool:
     return declared.scope is None or declared.scope.start <= offset <= declared.scope.end
 
 
-def _scope_start(variable: tuple[Declared, SortId]) -> SortId:
+def _scope_start(variable: tuple[Declared, SortId]) -> int:
     scope = variable[0].scope
     return scope.start if scope else -1
 

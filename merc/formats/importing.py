@@ -218,7 +218,7 @@ class Import:
         sort = self.pool.sorts.function([self.pool.sort(argument) for argument in arguments], result)
         return self.application(self._builtin(name, sort), list(arguments))
 
-    def _fraction(self, numerator: int, denominator: int) -> TermId:
+    def _fraction(self, numerator: TermId, denominator: TermId) -> TermId:
         if self._whole(denominator) == 1:
             return self._widened(numerator, REAL)
         return self._call("/", REAL, numerator, self._widened(denominator, INT))
@@ -242,7 +242,7 @@ class Import:
         if name not in _DEFINITIONS:
             raise Unreadable(f"merc does not know the internal function {name[:80]!a}")
         parameters, body = _DEFINITIONS[name]
-        variables: dict[str, TermId] = {}
+        variables: dict[str, SortId] = {}
         for group in parameters[1:-1].split(")("):
             if len(group.split(", ")) != len(sorts.domain(sort)):
                 raise Unreadable(f"the function {name!a} is not declared at its sort")

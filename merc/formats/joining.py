@@ -36,7 +36,7 @@ class _Places:
     """Where a term first stands in the joined text."""
 
     def __init__(self) -> None:
-        self.parts: list[tuple[dict[TermId, TermId], Locate, TermId]] = []  # a component's own terms, places and offset
+        self.parts: list[tuple[dict[TermId, TermId], Locate, int]] = []  # a component's own terms, places and offset
 
     def __call__(self, term: TermId) -> Span | None:
         for originals, locate, offset in self.parts:

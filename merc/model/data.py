@@ -48,7 +48,7 @@ class Equation(PackedEquation):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Equation) and tuple(self) == tuple(other)
 
-    def __hash__(self) -> TermId:
+    def __hash__(self) -> int:
         return hash(self[:3])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -52,7 +52,7 @@ class Struct:
     def __getitem__(self, position: int) -> Any:
         return self._arguments[position]
 
-    def __len__(self) -> TermId:
+    def __len__(self) -> int:
         return len(self._arguments)
 
     def __eq__(self, other: object) -> bool:
@@ -60,7 +60,7 @@ class Struct:
             return NotImplemented
         return self._constructor == other._constructor and _frozen(self._arguments) == _frozen(other._arguments)
 
-    def __hash__(self) -> TermId:
+    def __hash__(self) -> int:
         return hash((self._constructor, _frozen(self._arguments)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -75,7 +75,7 @@ class Struct:
 class FrozenBag(Counter[Any]):
     """A bag that is an element of a set or bag, and so must not be changed."""
 
-    def __hash__(self) -> TermId:  # type: ignore[override]
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
 
 

@@ -48,7 +48,7 @@ class Library:
             found += [equation for group in self._groups_of(first) for equation in group.equations(name)]
         return [equation for equation in found if root_symbol(pool, equation.left) == symbol]
 
-    def assemble(self, occurring: Iterable[TermId]) -> Assembly:
+    def assemble(self, occurring: Iterable[SortId]) -> Assembly:
         """Everything for the given sorts, and for the sorts that their functions and equations bring in."""
         pool = self.pool
         assembly = Assembly([], [], [])
@@ -97,7 +97,7 @@ class Library:
         elif kind in _CONTAINERS or (kind == FUNCTION and len(arguments) == 2):
             yield self._group(_CONTAINERS.get(kind, "function"), arguments)
 
-    def _group(self, name: str, arguments: tuple[TermId, ...]) -> Group:
+    def _group(self, name: str, arguments: tuple[SortId, ...]) -> Group:
         template = bundled_template(name)
         key = name, arguments[: len(template.parameters)]
         if key not in self._groups:

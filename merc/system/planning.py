@@ -268,7 +268,7 @@ class Planner:
     def _tighter(self, operation: str, a: TermId, b: TermId) -> TermId:
         return b if a == NO_TERM else a if b == NO_TERM else self._pool.call(operation, INT, a, b)
 
-    def _shifted(self, bound: TermId, operation: str, amount: int) -> TermId:
+    def _shifted(self, bound: TermId, operation: str, amount: TermId) -> TermId:
         pool = self._pool
         if bound == NO_TERM or amount == NO_TERM:
             return NO_TERM
