@@ -85,7 +85,8 @@ class Comparison:
 
         def labels(numbers: list[LabelId]) -> tuple[Label, ...]:
             distinct = list(dict.fromkeys(numbers))
-            label_of = dict(zip(distinct, subjects.table(distinct).labels(range(len(distinct)))))
+            renumbered = list(map(LabelId, range(len(distinct))))
+            label_of = dict(zip(distinct, subjects.table(distinct).labels(renumbered)))
             return tuple(map(label_of.__getitem__, numbers))
 
         if reason.formula:

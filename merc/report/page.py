@@ -139,7 +139,8 @@ def _ending(section: Section) -> str:
 def _graph(lts: LTS, *, is_whole: bool) -> str:
     """Evidence leaves transitions out, so only a whole state space has its deadlocks marked."""
     try:
-        deadlocks = frozenset(memoryview(lts._deadlocks[0])) if is_whole and is_small(lts) else frozenset()
+        numbers = memoryview(lts._deadlocks[0]) if is_whole and is_small(lts) else ()
+        deadlocks = frozenset(map(StateId, numbers))
         drawing = f'<div class="graph">{graph_svg(lts, _state_texts(lts), deadlocks)}</div>'
     except NotDrawn as reason:
         text = re.sub("`([^`]*)`", r"<code>\1</code>", escape(str(reason)))
