@@ -220,8 +220,8 @@ class _ActionFormulas:
         subjects = self.subjects
         spellings: list[dict[object, str]] = [{} for _ in subjects.meanings]
         for system, originals, numbers in zip(subjects.systems, subjects.originals, subjects.numbers):
-            for original, number, text in zip(originals, numbers, self._exact_texts(system._label_table)):
-                spellings[number].setdefault(original, text)
+            for original, label, text in zip(originals, numbers, self._exact_texts(system._label_table)):
+                spellings[label].setdefault(original, text)
         for number, meaning in enumerate(subjects.meanings):
             if (number == TAU or number >= RESERVED) and meaning not in spellings[number]:
                 spellings[number][meaning] = subjects.vocabulary.text(meaning)
