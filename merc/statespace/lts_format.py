@@ -142,7 +142,7 @@ class _LtsWriter:
     def _label(self, label: MultiAction) -> int:
         return self.writer.make("TimedMultAct", self.export.actions(label.actions), self.export.time(label.time))
 
-    def _put_target(self, target: StateId) -> None:
+    def _put_target(self, target: int) -> None:
         weights = ((target, 1),) if target >= 0 else self.lts._weights[-1 - target]
         total = sum(weight for _, weight in weights)
         self.writer.put_count(len(weights))
@@ -203,12 +203,15 @@ class _LtsReader:
     def _is_reserved(self, action: int) -> bool:
         return self.stream.string(self.stream.parts(action, "ActId", 2)[0]) == UNEXPLORED
 
+    def _state(self) -> StateId:
+        return StateId(self.transitions.state(self.stream.number()))
+
     def _target(self) -> StateId:
-        stream, state = self.stream, self.transitions.state
+        stream, state = self.stream, self._state
         count = stream.number()
         if count == 1:
-            return state(stream.number())
-        chances = tuple([(state(stream.number()), self.terms.term(stream.take(), REAL)) for _ in range(count)])
+            return state()
+        chances = tuple([(state(), self.terms.term(stream.take(), REAL)) for _ in range(count)])
         return self.distributions.setdefault(chances, StateId(-1 - len(self.distributions)))
 
     def _label(self, aterm: int) -> MultiAction | None:
@@ -231,7 +234,7 @@ class _LtsReader:
             transitions.state(len(self.state_labels) - 1)
         explored = transitions.states
         numbers: dict[MultiAction, LabelId] = {}  # labels that differ in the file may be one as values
-        renumbered = []
+        renumbered: list[int] = []
         for number, label in enumerate(stored):
             if label is None:
                 explored = min(explored, transitions.first_source(number))
