@@ -209,6 +209,19 @@ def test_sets_and_bags_go_by_the_users_equality(seed):
         ]
 
 
+def test_a_wide_record_is_taken_apart():
+    fields = ", ".join(f"f{i}: Nat" for i in range(12))
+    specification = merc.loads(f"""sort R = struct none | r({fields}); map gap, twin: R -> Int;
+        var a, b, c, d, e, f, g, h, i, j, k, l: Nat;
+        eqn c < j -> gap(r(a, b, c, d, e, f, g, h, i, j, k, l)) = j - c; gap(none) = -1;
+            twin(r(a, a, c, d, e, f, g, h, i, j, k, l)) = l;""")
+    record = "r(n, n, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)"
+    claim = f"forall n: Nat . n < 2 => [f0({record}), f11({record}), gap({record}), twin({record})] == [n, 11, 7, 11]"
+    assert specification.evaluate(f"({claim}) && gap(none) == -1")
+    with pytest.raises(merc.EvaluationError, match="has no value"):
+        specification.evaluate("f3(none)")
+
+
 def test_a_recursion_on_a_stuck_condition_is_reported_as_that():
     with pytest.raises(merc.EvaluationError, match="neither true nor false"):
         DEFINITIONS.evaluate("walk([1])")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import errno
 import gc
 import os
@@ -75,6 +76,8 @@ def run() -> None:
         gc.disable()
     # merc does no linear algebra, for which importing NumPy would start threads and reserve memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # merc speaks English, so argparse need not search for translations of its messages, which takes 2 ms.
+    vars(argparse)["_"] = str
     try:
         status = main(sys.argv[1:])
     except SystemExit as request:

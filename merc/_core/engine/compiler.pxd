@@ -29,6 +29,8 @@ cdef class Compiler(Expressions):
     cdef bint match_left(
         self, tuple rule, list operands, object modes, bint is_curried, Scope scope, list failures
     ) except -1
+    cdef dict field_positions(self, Term pattern)
+    cdef bint match_fields(self, tuple rule, dict positions, Operand operand, Scope scope, list failures) except -1
     cdef bint match(self, Term pattern, Operand operand, Scope scope, list failures) except -1
     cdef bint match_number(self, Term pattern, Operand operand, Scope scope, list failures) except -1
     cdef list take_apart(self, Operand operand, int symbol, int first, int count, list failures)

@@ -27,6 +27,7 @@ cdef enum:
     MAX_INLINED = 3       # equations, once the constants have ruled the others out
     MAX_INLINED_SIZE = 16  # nodes of each right side
     MAX_WRAPPER_SIZE = 64  # or of one that does not call its own function, and gets constants
+    WIDE = 8              # nodes of a left side
     INLINING_BUDGET = 48  # calls
     MAX_COPIES = 256      # of a loop's body, with a constant for the variable in each
 
@@ -145,8 +146,11 @@ cdef class Compiler(Expressions):
         self, tuple rule, list operands, object modes, bint is_curried, Scope scope, list failures
     ) except -1:
         cdef Term pattern, left = rule[1]
-        self.unused = unused_variables(self.pool, rule)
         patterns = self.pool.arguments(left)
+        if len(patterns) == 1 == len(operands) and modes[0] != DELAYED and self.pool.size(left) > WIDE:
+            if positions := self.field_positions(patterns[0]):
+                return self.match_fields(rule, positions, operands[0], scope, failures)
+        self.unused = unused_variables(self.pool, rule)
         if is_curried:
             patterns = (self.pool.head(left), *patterns)
         if len(patterns) != len(operands):
@@ -162,6 +166,29 @@ cdef class Compiler(Expressions):
                 scope.delayed[pattern] = operand
             elif not self.match(pattern, self.force(operand), scope, failures):
                 return False
+        return True
+
+    cdef dict field_positions(self, Term pattern):
+        """Where each variable stands, if the pattern is a constructor with different variables; otherwise nothing."""
+        cdef Pool pool = self.pool
+        if pattern not in self.routines.field_positions:
+            parts = pool.arguments(pattern)
+            is_flat = pool.flags(pool.head(pattern)) & CONSTRUCTOR and parts == pool.free(pattern)
+            self.routines.field_positions[pattern] = {part: i for i, part in enumerate(parts)} if is_flat else {}
+        return self.routines.field_positions[pattern]
+
+    cdef bint match_fields(self, tuple rule, dict positions, Operand operand, Scope scope, list failures) except -1:
+        """The projections of a wide record share one pattern, and each must take only the time for its own field."""
+        condition, left, right = rule
+        used = self.pool.free_in((condition, right))
+        places = [positions[variable] for variable in used] or [0]
+        first = min(places)
+        constructor = self.pool.head(self.pool.argument(left, 0))
+        parts = self.take_apart(operand, constructor, first, max(places) + 1 - first, failures)
+        if parts is None:
+            return False
+        for variable in used:
+            scope.known[variable] = parts[positions[variable] - first]
         return True
 
     cdef bint match(self, Term pattern, Operand operand, Scope scope, list failures) except -1:

@@ -50,6 +50,7 @@ cdef class Routines:
     cdef dict equations                            # by (function, number of argument lists)
     cdef dict folded                               # by closed term: its value, if that is plain; otherwise None
     cdef dict calling                              # by term: whether evaluating it may take long
+    cdef dict field_positions                      # by pattern; see Compiler.field_positions
     cdef dict variants                             # by function: how many specialised routines it has
     cdef int variant_count
     cdef SpinLock lock                             # for what follows, which the helpers read

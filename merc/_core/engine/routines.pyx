@@ -22,7 +22,7 @@ cdef class Routines:
         self.max_candidates = max_candidates
         self.store = Store(rewriter.order)
         self.translator = Translator(self.store, rewriter.max_bits)
-        self.recipes = []
+        self.recipes, self.field_positions = [], {}
         self.numbers, self.equations, self.folded, self.calling, self.variants = {}, {}, {}, {}, {}
 
     def __dealloc__(self):
