@@ -25,25 +25,32 @@ if(MERC_SANITIZER)
   add_link_options(-fsanitize=${MERC_SANITIZER})
 endif()
 
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${package}/_core/*.pyx")
+# One library holds all kernels, so no two may have the same name. merc/_core/__init__.py finds them in it.
+python_add_library(kernels MODULE WITH_SOABI)
+target_include_directories(kernels PRIVATE "${PROJECT_SOURCE_DIR}" "${package}/_core/base")
+target_link_libraries(kernels PRIVATE Threads::Threads)
+set_target_properties(kernels PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY "$<1:${package}/_core>")
+install(TARGETS kernels DESTINATION merc/_core)
+
+# Loading the shared C++ library would add a millisecond to every run.
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static-libstdc++;LINKER:--exclude-libs,ALL" HAS_STATIC_LIBSTDCXX)
+if(HAS_STATIC_LIBSTDCXX AND NOT MSVC AND NOT MERC_SANITIZER)
+  target_link_options(kernels PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+endif()
+
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${package}/_core/*.pyx")
 foreach(kernel ${kernels})
   cmake_path(GET kernel STEM name)
-  cmake_path(GET kernel PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
-  set(target ${group}_${name})
   add_custom_command(
-    OUTPUT ${target}.cpp
-    COMMAND Python::Interpreter -m cython --cplus --depfile -X ${directives} -I ${PROJECT_SOURCE_DIR}
-            ${PROJECT_SOURCE_DIR}/${kernel} -o ${target}.cpp
+    OUTPUT ${name}.cpp
+    COMMAND Python::Interpreter -m cython --cplus --depfile -X ${directives} -I ${PROJECT_SOURCE_DIR} ${kernel}
+            -o ${name}.cpp
     DEPENDS ${kernel}
-    DEPFILE ${target}.cpp.dep
+    DEPFILE ${name}.cpp.dep
     VERBATIM)
-  python_add_library(${target} MODULE ${target}.cpp WITH_SOABI)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/${folder}")
-  target_link_libraries(${target} PRIVATE Threads::Threads)
-  set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_SOURCE_DIR}/${folder}>")
-  install(TARGETS ${target} DESTINATION ${folder})
+  target_sources(kernels PRIVATE ${name}.cpp)
 endforeach()
 
 set(tables "${package}/syntax/grammar.tables")

@@ -20,7 +20,7 @@ def main(checkout: Path, sdist: str, wheel: str) -> int:
     package |= {"merc/py.typed", "merc/syntax/grammar.lark"}
     templates, kernels = files("spec/*.mcrl2"), files("merc/_core/**/*.pyx")
     sources = package | templates | kernels | files("merc/_core/**/*.pxd", "merc/_core/**/*.h")
-    built = {name.removesuffix(".pyx") + EXTENSION_SUFFIXES[0] for name in kernels}
+    built = {"merc/_core/kernels" + EXTENSION_SUFFIXES[0]}
     built |= {"merc/syntax/grammar.tables", *(f"merc/{name}" for name in templates)}
 
     with tarfile.open(sdist) as tar:

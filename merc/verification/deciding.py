@@ -11,7 +11,7 @@ from merc._core import TermId
 from merc._core.games.arena import Arena
 from merc._core.games.automaton import Automaton, TooManyObligations
 from merc._core.games.game import Game, TooManyVertices
-from merc._core.games.solver import Solver
+from merc._core.games.winners import Solver
 from merc.check.checker import Checked
 from merc.diagnostics.errors import Error, LimitError
 from merc.diagnostics.source import Source, Span

@@ -1,5 +1,5 @@
 from merc._core import LabelId, StateId
-from merc._core.games.solver import Solver
+from merc._core.games.winners import Solver
 
 class Evidence:
     def __init__(self, solver: Solver, winner: int) -> None: ...

@@ -4,7 +4,7 @@ from merc._core.base.guard cimport poll
 from merc._core.games.arena cimport Row
 from merc._core.games.automaton cimport NOBODY, Rule, rule_of
 from merc._core.games.game cimport FIRST_VERTEX, NO_STEP, vertex_at
-from merc._core.games.solver cimport Solver
+from merc._core.games.winners cimport Solver
 
 cdef enum:
     POLL_INTERVAL = 1 << 13  # positions

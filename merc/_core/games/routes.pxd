@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 from merc._core.games.automaton cimport Player
 from merc._core.games.game cimport Game, Move, Vertex
-from merc._core.games.solver cimport Solver
+from merc._core.games.winners cimport Solver
 
 cdef enum Commitment:
     FREE      # the move from the vertex may still change
