@@ -22,7 +22,7 @@ from merc._core.rewriting.simplifier import Simplifier
 from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.errors import Diagnostic, Error, EvaluationError, LimitError
 from merc.model.linear import Linear
-from merc.model.term_text import NOTATIONS
+from merc.model.logic import NOTATIONS
 from merc.statespace.labels import Declarations, MultiAction, TermLabels
 from merc.statespace.lts import LTS, Weights
 from merc.statespace.summands import summand_of, with_clock
