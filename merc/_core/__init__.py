@@ -19,14 +19,18 @@ StateId = NewType("StateId", int)  # in a state space; as a target, a negative o
 
 
 class _KernelFinder:
-    """Tells `import` where merc._core.GROUP.KERNEL is."""
+    """Tells `import` where merc._core.GROUP.KERNEL is. A group's Python modules are left to the usual finders."""
 
-    library = os.path.join(os.path.dirname(__file__), "kernels" + EXTENSION_SUFFIXES[0])
+    folder = os.path.dirname(__file__)
+    library = os.path.join(folder, "kernels" + EXTENSION_SUFFIXES[0])
 
     def find_spec(self, name: str, path: object, target: object = None, /) -> ModuleSpec | None:
-        if name.startswith("merc._core.") and name.count(".") == 3:
-            return ModuleSpec(name, ExtensionFileLoader(name, self.library), origin=self.library)
-        return None
+        if not name.startswith("merc._core.") or name.count(".") != 3:
+            return None
+        group, module = name.split(".")[2:]
+        if os.path.exists(os.path.join(self.folder, group, module + ".py")):
+            return None
+        return ModuleSpec(name, ExtensionFileLoader(name, self.library), origin=self.library)
 
 
 sys.meta_path.insert(0, _KernelFinder())
