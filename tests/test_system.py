@@ -61,7 +61,7 @@ def test_a_sort_parameter_must_be_instantiated():
         equations_of(SOUND, {})
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
+@pytest.mark.parametrize("name", [*TEMPLATES, "own_equality"])
 @pytest.mark.parametrize("element", ["Bool", "Pos", "Real", "D"])
 def test_every_equation_of_a_bundled_template_passes(name, element):
     template, pool = bundled_template(name), Pool()
@@ -92,6 +92,15 @@ def test_a_struct_gets_projections_recognisers_equality_and_order():
     assert {"key(node(x1_0, x1_1)) = x1_1", "is_leaf(leaf) = true"} <= equations
     for claim in ("leaf < node(leaf, 0)", "node(leaf, 1) < node(leaf, 2)", "node(leaf, 1) != node(leaf, 2)"):
         assert str(specification.evaluate(claim)) == "true"
+
+
+@pytest.mark.parametrize(("container", "condition"), [("FSet", "x in t"), ("Set", "x in t"), ("FBag", "x in c")])
+def test_it_has_the_equations_that_a_users_equality_brings_in(container, condition):
+    text = f"sort D = struct d(Nat); map s: {container}(D);"
+    equality = "var m, n: Nat; eqn d(m) == d(n) = m mod 2 == n mod 2;"
+    for source, expected in ((text, 0), (text + equality, 1)):
+        conditions = [str(equation.condition) for equation in merc.loads(source).system.equations]
+        assert conditions.count(condition) == expected
 
 
 def test_users_cannot_write_its_internal_names():

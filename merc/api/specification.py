@@ -176,6 +176,7 @@ class ProcessSpecification(Specification):
         from merc.check.modal import check_formula
 
         source = Source(text, name)
+        # It gets a pool of its own, so there is none to lock.
         return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source), self)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from merc.api.lps import LPS
@@ -23,4 +24,5 @@ def explorable(process: LPS | Specification | Network) -> Linear:
         return guarded(lambda: Lineariser(model, Options()).network(), model.source, model.pool)
     if hasattr(process, "_lineariser"):
         return guarded(lambda: process._lineariser().network(), process._model.source, process._model.pool)
-    raise TypeError(f"expected a specification, an LPS or a network, not {type(process).__name__}")
+    hint = "; merc.load reads a file, and merc.loads a text" if isinstance(process, str | os.PathLike) else ""
+    raise TypeError(f"expected a specification, an LPS or a network, not {type(process).__name__}{hint}")

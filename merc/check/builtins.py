@@ -16,7 +16,8 @@ from merc.model.data import FREE_CONSTRUCTOR, Data
 from merc.syntax.parser import parse
 from merc.syntax.tree import Node
 
-# Among overloads that fit equally well, the earlier one wins.
+# Those that declare functions; own_equality.mcrl2 only adds equations. In each, every declaration stands before the
+# first line that starts with `var`. Among overloads that fit equally well, the earlier one wins.
 TEMPLATES = ("bool", "comparison", "pos", "nat", "int", "real", "list", "fset", "set", "fbag", "bag", "function")
 
 

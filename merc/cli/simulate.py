@@ -14,6 +14,8 @@ from merc.cli.constants import add_constants
 from merc.cli.options import add_rewrites, at_least
 from merc.cli.stepping import Session, WrongCommand
 from merc.cli.subjects import load_model
+from merc.diagnostics.errors import ParseError
+from merc.diagnostics.source import Source
 from merc.simulation import rendering
 from merc.simulation.walk import Walk
 from merc.support.guard import guarded
@@ -89,7 +91,10 @@ def _obey_piped(session: Session) -> int:
     """A script stops at its first wrong command, since the later ones would mean something else."""
     session.greet()
     for number, line in enumerate(sys.stdin.buffer, 1):
-        command = line.decode("utf-8-sig", "replace").strip()
+        source = Source.decode(line, "<stdin>")
+        if source.is_utf16:
+            raise ParseError.at("utf-16", source, None)
+        command = source.text.strip()
         print(f"{session.prompt}{command}")
         try:
             session.obey(command)

@@ -138,10 +138,12 @@ class Session:
         values = State(self.walk.state).values
         if expression in values:
             print(values[expression])
-        elif isinstance(self.model, Specification):
-            print(self.model.evaluate(expression, bindings=values))
-        else:
+            return
+        if shared := [name for name in values if name.endswith(f".{expression}")]:
+            raise WrongCommand(f"several components have `{expression}`; ask for one, as in `print {shared[0]}`")
+        if not isinstance(self.model, Specification):
             raise WrongCommand("in a stored network, `print` takes only the name of a variable")
+        print(self.model.evaluate(expression, bindings=values))
 
     def undo(self, count: str) -> None:
         if not self.walk.position:

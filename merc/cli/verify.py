@@ -15,7 +15,7 @@ from merc.cli.constants import add_constants
 from merc.cli.options import add_bounds, add_rewrites, add_threads
 from merc.cli.state_spaces import ProgressLine, store_page
 from merc.cli.subjects import load_subject
-from merc.diagnostics.errors import Error
+from merc.diagnostics.errors import Error, ParseError
 from merc.diagnostics.source import Source
 from merc.formats.outputs import suffix_of
 from merc.statespace.aut import FORMATS
@@ -131,6 +131,9 @@ def _read(name: str) -> Source:
     if name.lower().endswith(".equ"):
         notes = ["`merc compare` decides equivalences"]
         raise Error.at("unsupported-property", Source("", name), None, notes)
+    if not os.path.exists(name) and not name.lower().endswith(".mcf") and ("[" in name or "<" in name):
+        notes = ["a formula that is not in a file goes after `-e`"]
+        raise ParseError.at("unreadable", Source("", name), None, notes, reason="no such file or directory")
     return Source.decode(*read_input(name))
 
 

@@ -30,6 +30,12 @@ class Source:
         return cls(content.decode("utf-8-sig", "surrogateescape"), os.fspath(name))
 
     @property
+    def is_utf16(self) -> bool:
+        """Whether it was decoded from UTF-16, as Windows PowerShell's `>` writes it. No reader takes that."""
+        text = self.text
+        return text.startswith(("\udcff\udcfe", "\udcfe\udcff")) or "\0" * 4 in (text[0:8:2], text[1:8:2])
+
+    @property
     def line_starts(self) -> list[int]:
         if not self._line_starts:
             self._line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", self.text))]

@@ -41,6 +41,8 @@ def dumps(tree: Tree, files: Sequence[str], terminate: str) -> str:
 
 def read(path: Path) -> Manifest:
     source = Source.decode(read_whole(path), path)
+    if source.is_utf16:
+        raise ParseError.at("utf-16", source, None)
 
     def fault(reason: str) -> ParseError:
         return ParseError.at("bad-manifest", source, None, reason=reason)

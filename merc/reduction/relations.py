@@ -16,10 +16,10 @@ from merc.diagnostics.errors import listed
 class Method(Enum):
     """What decides a relation on the quotient by its base."""
 
-    BASE = auto()
-    WEAK_BISIMULATION = auto()
-    SIMULATION = auto()
-    SUBSETS = auto()
+    BASE = auto()  # nothing more: the relation is its base
+    WEAK_BISIMULATION = auto()  # strong bisimilarity of the weak steps; needs `is_weak`
+    SIMULATION = auto()  # a game in which `tau` is a step like any other, so not with `is_weak`; `refusals` is "ready"
+    SUBSETS = auto()  # inclusion of traces, and of the `refusals`, `chaos` and `futures` at their ends
 
 
 class Relation(NamedTuple):
@@ -55,6 +55,7 @@ _REFINEMENTS = _by_name(
     Relation("impossible-futures", Method.SUBSETS, is_weak=True, futures=True),
 )
 
+# A row's table says where it is offered. An equivalence that is no bisimilarity is its preorder both ways.
 REDUCTIONS = _BISIMILARITIES | _TRACES
 EQUIVALENCES = REDUCTIONS | _SIMULATIONS
 PREORDERS = _SIMULATIONS | _TRACES | _REFINEMENTS

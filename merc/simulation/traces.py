@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from merc.diagnostics.errors import Error, LimitError, listed
+from merc.diagnostics.errors import Error, LimitError, ParseError, listed
 from merc.diagnostics.source import Source, Span
 from merc.simulation.simulator import Simulator, State, Step
 from merc.statespace.spelling import split_label
@@ -87,6 +87,8 @@ def _preferring(options: list[_Option], position: int) -> Iterator[_Option]:
 
 
 def _read(trace: Source) -> tuple[int, list[Line]]:
+    if trace.is_utf16:
+        raise ParseError.at("utf-16", trace, None)
     first, lines = 0, []
     for number in range(1, len(trace.line_starts) + 1):
         start, end = trace.line_span(number)

@@ -53,6 +53,8 @@ class _Reading:
         self._read_on(0)
         header = _HEADER.match(self.piece)
         if not header:
+            if (source := Source.decode(self.piece, self.name)).is_utf16:
+                raise ParseError.at("utf-16", source, None)
             raise self._fault(0, "it must start with `des (initial state, transitions, states)`")
         self.states = int(header[3])
         if self.states > min(max(MAX_STATES, size), _MOST_STATES):

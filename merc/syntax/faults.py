@@ -23,6 +23,10 @@ LOOKALIKES = {
     "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "∗": "*", "⊲": "<|", "⊳": "|>", "μ": "mu", "ν": "nu", "&": "&&",
 }  # fmt: skip
 
+_NAME_FOR_TEXT = (
+    "this is the name of a file, but its text is expected",
+    "give a file without `-e`; in Python, use `merc.load` for a model and a `Path` for a formula",
+)
 _SECTIONS = "sort cons map var glob eqn act proc init pbes pres form"
 _QUANTIFIERS = "forall exists true false"
 _DATA_OPERATORS = " ".join([*INFIX, "whr"])
@@ -51,12 +55,15 @@ def explain(
     source: Source, faults: list[Fault], keywords: Container[str], *, is_specification: bool
 ) -> list[Diagnostic]:
     text = source.text
-    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")) or text[1:8:2] == "\0" * 4 or text[0:8:2] == "\0" * 4:
+    if source.is_utf16:
         return [diagnose("utf-16", source, None)]
     if "\0" in text:
         return [diagnose("binary-input", source, None)]
     if is_specification and re.match(r"\s*des\s*\(", text):
-        return [diagnose("wrong-kind", source, None, found="an .aut state space", wanted="a specification")]
+        notes = [] if source.name.lower().endswith(".aut") else ["a state space's file is known by the suffix .aut"]
+        return [diagnose("wrong-kind", source, None, notes, found="an .aut state space", wanted="a specification")]
+    if re.fullmatch(r"[^\r\n%;]*\.(mcrl2|mcf|lps)", text):
+        return [_explain(source, faults[0], keywords, False)._replace(notes=_NAME_FOR_TEXT)]
     # One missing keyword makes every declaration under it fail in the same way.
     hints = [other_section(Slip.at(source, *fault)) for fault in faults]
     faults = [fault for fault, hint, earlier in zip(faults, hints, ["", *hints]) if not hint or hint != earlier]

@@ -30,6 +30,8 @@ def parse_leniently(
 
     `start` is a rule among STARTS in generate_tables.py. `internal` admits the names of the templates.
     """
+    if not isinstance(source.text, str):
+        raise TypeError(f"expected mCRL2 text as a str, not {type(source.text).__name__}")
     if len(source.text) > MAX_TEXT:
         raise LimitError.at("size-limit", source, None, limit=MAX_TEXT >> 20)
     try:

@@ -38,9 +38,8 @@ class Library:
         pool, name, sort = self.pool, self.pool.name(symbol), self.pool.sort(symbol)
         first = next(iter(pool.sorts.domain(sort)), BOOL)
         found = []
-        container = pool.sorts.domain(sort)[-1] if pool.sorts.domain(sort) else BOOL
-        if pool.sorts.kind(container) in (FSET, FBAG) and self._has_own_equality(container):
-            found += self._group("own_equality", pool.sorts.arguments(container)).equations(name)
+        for group in self._overriding_groups(self._last_argument(symbol)):
+            found += group.equations(name)
         for template, scheme in self.builtins.with_templates(name):
             if binding := pool.sorts.bindings(pool.sort(scheme), sort):
                 found += self._group(template, binding).equations(name)
@@ -61,7 +60,13 @@ class Library:
             for sort in (sort for sort in sorts if not ACTION <= pool.sorts.result(sort) <= FORMULA):
                 groups = [self._group("comparison", (sort,)), *self._groups_of(sort)]
                 symbols = [symbol for group in groups for symbol in group.symbols()]
-                equations = [equation for group in groups for equation in group.all_equations()]
+                equations = [
+                    equation
+                    for group in self._overriding_groups(sort)
+                    for equation in group.all_equations()
+                    if self._last_argument(root_symbol(pool, equation.left)) == sort
+                ]
+                equations += [equation for group in groups for equation in group.all_equations()]
                 if sort in self.data.structs:
                     symbols.append(self._structs.index(sort))
                     equations += [
@@ -89,6 +94,16 @@ class Library:
             if len(found) == len(known):
                 return False
         return True
+
+    def _last_argument(self, symbol: TermId) -> SortId:
+        """The sort of it, which for a function on sets or bags is the container. A constant gets Bool."""
+        domain = self.pool.sorts.domain(self.pool.sort(symbol))
+        return domain[-1] if domain else BOOL
+
+    def _overriding_groups(self, sort: SortId) -> Iterator[Group]:
+        """Their equations are tried before those of the sort's own template."""
+        if self.pool.sorts.kind(sort) in (FSET, FBAG) and self._has_own_equality(sort):
+            yield self._group("own_equality", self.pool.sorts.arguments(sort))
 
     def _groups_of(self, sort: SortId) -> Iterator[Group]:
         kind, arguments = self.pool.sorts.kind(sort), self.pool.sorts.arguments(sort)
