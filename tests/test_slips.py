@@ -73,3 +73,16 @@ def test_a_state_space_under_another_suffix(failure):
 
 def test_printing_a_name_that_several_components_have(failure):
     assert "as in `print P(1).n`" in failure("simulate", "m.mcrl2", piped=b"print n\n")
+
+
+@pytest.mark.parametrize("name", ["x.lps", "x.mcrl2"])
+def test_setting_a_constant_that_linearising_has_filled_in(name, failure):
+    merc.linearise(merc.loads("map N: Nat; eqn N = 2; act a: Nat; init a(N) . delta;")).write(name)
+    assert "error[not-settable]" in failure("verify", name, "-e", "<a(3)>true", "--set", "N=3")
+    assert "error[not-settable]" in failure("compare", "m.mcrl2", name, "-e", "bisim", "--set", "N=3")
+
+
+@pytest.mark.parametrize("name", ["x.lps", "x.mcrl2"])
+def test_a_constant_without_an_equation_can_be_set_in_an_lps(name):
+    merc.linearise(merc.loads("map N: Nat; act a: Nat; init a(N) . delta;")).write(name)
+    assert merc.explore(merc.load(name, constants={"N": 3})).labels == ("a(3)",)

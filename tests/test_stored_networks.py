@@ -87,6 +87,5 @@ def test_a_binary_file_offers_what_a_text_does(tmp_path):
     assert "text" not in vars(specification._source)
     assert specification.typing_info.at(specification.text.index("N:")).sort == "Nat"
     assert str(specification.tree) == str(merc.loads(specification.text))
-    assert merc.load(tmp_path / "x.lps", constants={"N": 4}).evaluate("N") == 4
     with pytest.raises(merc.EvaluationError, match=r"\| .*a\(Int2Nat\(2 - n\)\)"):
         merc.explore(specification)

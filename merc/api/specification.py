@@ -197,10 +197,14 @@ def from_source(source: Source, kind: str | None, constants: Values | None = Non
     if not constants:
         return KINDS[checked.kind](checked)
     from merc.check.constants import with_constants
+    from merc.formats.outputs import has_own_layout
     from merc.model.values import spelling
 
     texts = {name: spelling(value) for name, value in constants.items()}
-    return from_source(guarded(lambda: with_constants(checked, texts), source), checked.kind)
+    # The text of a binary LPS has that layout too.
+    is_linearised = has_own_layout(source.text.replace("\r\n", "\n").encode("ascii", "replace"))
+    changed = guarded(lambda: with_constants(checked, texts, is_linearised=is_linearised), source)
+    return from_source(changed, checked.kind)
 
 
 def from_bytes(

@@ -22,10 +22,13 @@ from merc.syntax.parser import parse
 MAX_LISTED = 8  # constants that a note names
 
 
-def with_constants(checked: Checked, values: Mapping[str, str]) -> Source:
-    """The text of a specification in which each constant is the mCRL2 expression that `values` has for it."""
+def with_constants(checked: Checked, values: Mapping[str, str], *, is_linearised: bool) -> Source:
+    """The text of a specification in which each constant is the mCRL2 expression that `values` has for it.
+
+    A lineariser puts values in the place of constants, so in its output a new equation would reach only some uses.
+    """
     source = checked.model.source
-    edits = sorted(edit for name, value in values.items() for edit in _edits(checked, name, value))
+    edits = sorted(edit for name, value in values.items() for edit in _edits(checked, name, value, is_linearised))
     pieces, done = [], 0
     for (start, end), replacement in edits:
         line_ends = re.findall(r"[\r\n]", source.text[start:end])
@@ -34,7 +37,7 @@ def with_constants(checked: Checked, values: Mapping[str, str]) -> Source:
     return Source("".join([*pieces, source.text[done:]]), source.name)
 
 
-def _edits(checked: Checked, name: str, value: str) -> Iterator[tuple[Span, str]]:
+def _edits(checked: Checked, name: str, value: str, is_linearised: bool) -> Iterator[tuple[Span, str]]:
     model, pool = checked.model, checked.model.pool
     constant = _constant(checked, name)
     source = Source(value, f"<value of {name}>")
@@ -42,6 +45,10 @@ def _edits(checked: Checked, name: str, value: str) -> Iterator[tuple[Span, str]
         raise TypeCheckError.at("not-settable", source, (0, len(value)), name=name, reason="its new value needs itself")
     equation = f"{name} = {parse(source, 'expression')};"
     places = [old.span for old in model.data.equations if old.left == constant and old.span]
+    if places and is_linearised:
+        reason = "this is a lineariser's output, in which its value is already filled in"
+        notes = ["set it on the model, also to linearise that; if you wrote this text, a `%` comment marks it as yours"]
+        raise TypeCheckError.at("not-settable", model.source, places[0], notes, name=name, reason=reason)
     for place in places:
         yield place, equation
     if not places:

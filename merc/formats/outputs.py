@@ -85,9 +85,14 @@ def _is_specification(path: Path) -> bool:
     return suffix_of(os.path.realpath(path)) in _SOURCE_SUFFIXES or re.match(_SPECIFICATION, start) is not None
 
 
+def has_own_layout(content: bytes) -> bool:
+    """Whether a text is an LPS as merc prints one."""
+    return re.fullmatch(_OWN_LAYOUT, content) is not None
+
+
 def is_own_lps(path: Path) -> bool:
     """Whether a file is an LPS as merc prints one."""
     try:
-        return re.fullmatch(_OWN_LAYOUT, read_whole(path, os.path.getsize(path))) is not None
+        return has_own_layout(read_whole(path, os.path.getsize(path)))
     except (Error, OSError):
         return False
