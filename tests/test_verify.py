@@ -310,3 +310,10 @@ def test_equation_systems_that_are_refused():
         merc.solve(merc.loads(DOOR))
     with pytest.raises(merc.ParseError):
         merc.verify(merc.loads(DOOR), Path("no such file.mcf"))
+
+
+def test_a_probabilistic_model_is_refused_at_its_distribution():
+    text = "act a: Bool; proc P = a(true) . Q; Q = dist b: Bool[1 / 2] . a(b) . P; init P;"
+    with pytest.raises(merc.Error) as caught:
+        merc.verify(merc.loads(text), "true")
+    assert text[caught.value.diagnostics[0].span.start :].startswith("dist")

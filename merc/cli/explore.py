@@ -206,7 +206,8 @@ def _action_lines(lts: LTS) -> list[str]:
     """A file has no source to look its actions up in."""
     texts = lts._label_table.texts()
     names = {name for text in texts for name in action_names(text) or [TAU]}
-    return [f"{counted(len(texts), 'label')}, with the actions {_names(sorted(names))}"] if texts else []
+    actions = f"the action{'s' if len(names) > 1 else ''} {_names(sorted(names))}"
+    return [f"{counted(len(texts), 'label')}, with {actions}"] if texts else []
 
 
 def _names(names: list[str]) -> str:

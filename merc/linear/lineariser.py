@@ -116,9 +116,7 @@ class Lineariser:
         return without_inert_operators(tree, labels, summaries)[0]
 
     def first_use(self, feature: str) -> Span | None:
-        model = self.context.model
-        bodies = [model.initial, *(definition.body for definition in model.definitions.values())]
-        return model.locate(model.pool.forms(bodies, _FEATURES[feature])[0])
+        return self.context.model.first_place(_FEATURES[feature])
 
     def linear(self) -> Linear:
         context = self.context

@@ -79,6 +79,11 @@ class Processes(Model):
     def operator(self, number: TermId) -> Operator:
         return self.operators[self.pool.fraction(number)[0]]
 
+    def first_place(self, tag: int) -> Span | None:
+        """Where a form with this tag first stands. There must be one."""
+        bodies = [self.initial, *(definition.body for definition in self.definitions.values())]
+        return self.locate(self.pool.forms(bodies, tag)[0])
+
     def callee(self, term: TermId) -> TermId:
         """The process that a term calls, or NO_TERM if it is no call."""
         pool = self.data.pool

@@ -25,7 +25,6 @@ from merc._core.terms.pool import (
     Pool,
 )
 from merc.model.data import NUMERIC_SORTS, WIDENINGS, Data
-from merc.model.logic import NOTATIONS as NOTATIONS
 from merc.model.sort_text import sort_text
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
 from merc.support.numerals import numeral

@@ -10,6 +10,7 @@ from merc._core.games.exploring import ExploringArena
 from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.errors import Error, LimitError
 from merc.diagnostics.source import Source
+from merc.model import forms
 from merc.model.linear import Linear
 from merc.statespace.search import Search
 from merc.support.numerals import counted
@@ -70,7 +71,9 @@ class ExploredSpace(Space):
 def _refuse_time_and_chance(linear: Linear) -> None:
     for step in (linear.start, *linear.steps):
         if step.draws:
-            raise unsupported(linear.source, linear.locate(step.density) or linear.locate(step.origin), "probabilities")
+            # A step has the distribution of its target, which stands elsewhere.
+            place = linear.recipe.model.first_place(forms.DIST) if linear.recipe else linear.locate(step.origin)
+            raise unsupported(linear.source, place, "probabilities")
         if step.time != NO_TERM:
             raise unsupported(linear.source, linear.locate(step.origin) or linear.locate(step.time), "time")
     if linear.is_timed:
