@@ -56,7 +56,6 @@ GAMES = {
     "domineering": 150_000,
     "clobber": 100_000,
     "hex": 200_000,
-    "knights": 50_000,
     "open_field_tic_tac_toe": 200_000,
 }
 
