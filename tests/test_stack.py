@@ -3,6 +3,7 @@
 import _thread
 import contextvars
 import gc
+import signal
 import threading
 import time
 
@@ -73,12 +74,20 @@ def interrupted():
         time.sleep(0.001)
 
 
-def test_ctrl_c_reaches_the_work():
+@pytest.fixture
+def listening():
+    """A background job starts with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_reaches_the_work(listening):
     with pytest.raises(KeyboardInterrupt):
         guarded(interrupted, Source(""))
 
 
-def test_the_work_can_answer_ctrl_c():
+def test_the_work_can_answer_ctrl_c(listening):
     def work():
         try:
             return interrupted()
