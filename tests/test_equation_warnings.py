@@ -66,5 +66,5 @@ def test_a_comparison_on_a_struct_is_reported_once():
 
 
 def test_one_warning_for_each_name_that_hides_a_function():
-    text = "sort J = struct job(size: Nat); proc P(size, max: Nat) = sum size: Nat . delta; init P(size(job(1)), 0);"
-    assert warned(text) == [("variable-hides-function", "size"), ("variable-hides-function", "max")]
+    text = "sort J = struct job(size: Nat); proc P(size, job: Nat) = sum size: Nat . delta; init P(size(job(1)), 0);"
+    assert warned(text) == [("variable-hides-function", "size"), ("variable-hides-function", "job")]

@@ -87,10 +87,11 @@ def test_a_global_without_constants_does_not_stop_mcrl2(mcrl2, name, form, tmp_p
     assert lps2lts_labels(mcrl2, merc.linearise(merc.loads(GLOBALS[name])), form, tmp_path) == {"a"}
 
 
-HIDING = """sort Job = struct job(size: Nat); map f: Nat -> Nat; var count: Nat; eqn f(count) = count + 1;
-    act a: Nat; glob min: Nat;
-    proc P(size: Nat, max: Bool) = sum head: Nat . (head < 1 && size < 3 && exists f: Bool . f != max)
-        -> a(f(size + head)) . P(size + 1, !max) + (min < 0) -> a(min) . P();
+HIDING = """sort Job = struct job(size: Nat) | spare(low: Nat, flag: Bool, extra: Nat);
+    map f: Nat -> Nat; var size: Nat; eqn f(size) = size + 1;
+    act a: Nat; glob low: Nat;
+    proc P(size: Nat, flag: Bool) = sum extra: Nat . (extra < 1 && size < 3 && exists f: Bool . f != flag)
+        -> a(f(size + extra)) . P(size + 1, !flag) + (low < 0) -> a(low) . P();
     init P(size(job(1)), true);"""
 
 

@@ -166,8 +166,8 @@ def test_a_game_is_won_without_trying_every_move():
     """There are 4 ** 40 plays, and any of them wins."""
     model = merc.loads("""
         act mine: Nat; yours, win;
-        proc P(round, history: Nat) =
-            (round < 40) -> (sum m: Nat . (m < 4) -> mine(m) . yours . P(round + 1, 4 * history + m)) <> win . delta;
+        proc P(turn, history: Nat) =
+            (turn < 40) -> (sum m: Nat . (m < 4) -> mine(m) . yours . P(turn + 1, 4 * history + m)) <> win . delta;
         init P(0, 0);
     """)
     assert merc.verify(model, "mu X . <win>true || <true>[true]X")

@@ -61,10 +61,8 @@ def _hiding_variables(checked: Checked) -> Iterator[Diagnostic]:
         if variable.source is source:
             by_name.setdefault(variable.name.text, []).append(variable.name)
     for name, declarations in by_name.items():
-        hidden, notes = "built-in function", []
-        if functions := checked.model.data.functions.get(name):
-            function = report.symbols[functions[0]]
-            hidden = f"{function.role} {report.where(function)}"
+        function = report.symbols[checked.model.data.functions[name][0]]
+        hidden, notes = f"{function.role} {report.where(function)}", []
         if len(declarations) > 1:
             notes.append(f"{len(declarations)} variables have this name")
         notes.append("mCRL2 refuses this, so rename the variable if the text is meant for its tools too")

@@ -52,7 +52,7 @@ class DataWalk(Generator):
         self.groups = Groups(self.solver, overloads or signature.overloads)
         self.variables: list[Declared] = []  # a variable's constraints have its index here as their detail
         self.definitions: dict[int, Declared] = {}  # of `whr` variables, by the constraint that defines them
-        self.hiding: list[Declared] = []  # the variables that are named like a function
+        self.hiding: list[Declared] = []  # the variables that are named like a declared function
         self.binders: list[Node] = []
         self.parameters: dict[TermId, dict[str, Local]] = {}  # of each process or propositional variable
 
@@ -131,8 +131,10 @@ class DataWalk(Generator):
             if name in seen:
                 self.report.duplicate("duplicate-variable", declared.name, seen[name])
                 local = local._replace(operation=op.BROKEN)
-            elif self.signature.is_function(name):
+            elif name in self.signature.data.functions:
                 self.hiding.append(declared)
+            elif self.signature.is_function(name):
+                self.report.error("builtin-name", declared.name, name=name, role="variable")
             seen[name] = declared
             shadowed.append((name, scope.get(name)))
             scope[name] = local
