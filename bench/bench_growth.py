@@ -87,7 +87,7 @@ def evaluate(n, folder):
     specification = merc.loads(
         "map total: Nat -> Nat; var i: Nat; eqn total(i) = if(i == 0, 0, i + total(Int2Nat(i - 1)));"
     )
-    return partial(specification.evaluate, f"total({n})")
+    return lambda: int(specification.evaluate(f"total({n})"))
 
 
 def print_specification(n, folder):
