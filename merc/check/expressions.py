@@ -10,6 +10,7 @@ from merc._core.sorts.generator import Generator
 from merc._core.sorts.lattice import ANY, NO_SORT, POS
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import EXISTS, FORALL, LAMBDA, NO_TERM
+from merc.check.builtins import schemes
 from merc.check.report import Declared, Local, Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import LimitError
@@ -133,7 +134,7 @@ class DataWalk(Generator):
                 local = local._replace(operation=op.BROKEN)
             elif name in self.signature.data.functions:
                 self.hiding.append(declared)
-            elif self.signature.is_function(name):
+            elif name in schemes():
                 self.report.error("builtin-name", declared.name, name=name, role="variable")
             seen[name] = declared
             shadowed.append((name, scope.get(name)))
