@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from merc._core import TermId
-from merc._core.sorts.lattice import BOOL, REAL
-from merc._core.terms.pool import NO_TERM, Pool
+from merc._core.sorts.lattice import BOOL, POS, REAL
+from merc._core.terms.pool import FALSE, NO_TERM, NUMBER, TRUE, Pool
+from merc.model.data import NUMERIC_WIDENINGS
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
 
@@ -26,6 +27,7 @@ class Summand(NamedTuple):
     updates: dict[TermId, TermId]
     draws: tuple[TermId, ...]
     density: TermId
+    support: TermId  # the condition under which draws have a chance
     mask: int
 
 
@@ -68,4 +70,21 @@ def summand_of(
         actions = pool.substitute_all(actions, constants)
         updates = dict(zip(updates, pool.substitute_all(updates.values(), constants)))
         time, density = (term if term == NO_TERM else pool.substitute(term, constants) for term in (time, density))
-    return Summand(step.variables, guards, test, condition, actions, time, updates, step.draws, density, step.mask)
+    support = _is_nonzero(pool, density) if step.draws else NO_TERM
+    return Summand(
+        step.variables, guards, test, condition, actions, time, updates, step.draws, density, support, step.mask
+    )
+
+
+def _is_nonzero(pool: Pool, number: TermId) -> TermId:
+    """As a condition from which a search can read bounds: `if(x < 6, 1 / 6, 0)` gives `if(x < 6, true, false)`."""
+    if pool.kind(number) == NUMBER:
+        return TRUE if pool.fraction(number)[0] else FALSE
+    name, operands = pool.name(number), pool.arguments(number)
+    if name == "if":
+        return pool.call("if", BOOL, operands[0], *[_is_nonzero(pool, branch) for branch in operands[1:]])
+    if name == "*":
+        return conjunction(pool, [_is_nonzero(pool, factor) for factor in operands])
+    if name == "/" or name in NUMERIC_WIDENINGS:
+        return _is_nonzero(pool, operands[0])
+    return TRUE if pool.sort(number) == POS else pool.call("!=", BOOL, number, pool.number(0, pool.sort(number)))

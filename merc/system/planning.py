@@ -241,10 +241,16 @@ class Planner:
     def _elements(self, container: TermId) -> TermId:
         pool, sorts = self._pool, self._pool.sorts
         sort = pool.sort(container)
-        if sorts.kind(sort) in (LIST, FSET, FBAG):
+        if sorts.kind(sort) == LIST:
             return container
+        if sorts.kind(sort) in (SET, BAG):
+            container = self._finite_part(container)
+        return pool.call("@join", BOOL, container, FALSE)  # which makes a list of a tree
+
+    def _finite_part(self, container: TermId) -> TermId:
+        pool, sorts = self._pool, self._pool.sorts
+        sort = pool.sort(container)
         is_bag = sorts.kind(sort) == BAG
-        assert is_bag or sorts.kind(sort) == SET
         (element,) = sorts.arguments(sort)
         function = sorts.function([element], NAT if is_bag else BOOL)
         finite = sorts.container(FBAG if is_bag else FSET, element)

@@ -1,6 +1,7 @@
 """Evaluating closed terms, and finding the successors of states: compiled, and without the GIL.
 
     values, store, heap   What a value is, where the lasting ones are kept, and each thread's scratch space
+    trees                 Sets, bags and updated functions as search trees
     primitives            The built-in operations on values
     translation           From terms to values and back
     code, routines        Instructions, and the table of what has been or can be compiled

@@ -4,7 +4,8 @@ from libc.string cimport memcpy
 
 from merc._core.engine.code cimport (
     OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CONNECT, OP_EQUAL, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS,
-    OP_LESS, OP_MOVE, OP_NOT, OP_SHORTCUT, OP_SUBROUTINE, OP_TAIL_APPLY, OP_TAIL_CALL, is_slot, slot_operand,
+    OP_LESS, OP_MOVE, OP_NOT, OP_PREPEND, OP_SHORTCUT, OP_SUBROUTINE, OP_TAIL_APPLY, OP_TAIL_CALL, is_slot,
+    slot_operand,
 )
 from merc._core.engine.threads cimport store_release
 from merc._core.engine.values cimport FALSE_VALUE, TRUE_VALUE, is_truth
@@ -121,7 +122,7 @@ cdef class Assembler:
             elif instruction.opcode == OP_MOVE and is_truth(instruction.a):
                 instruction.jump = self.follow(address + instruction.jump, instruction.result, instruction.a) - address
         for address in range(count):
-            if self.code[address].opcode in (OP_BUILD, OP_CALL, OP_TAIL_CALL, OP_APPLY, OP_TAIL_APPLY):
+            if self.code[address].opcode in (OP_BUILD, OP_PREPEND, OP_CALL, OP_TAIL_CALL, OP_APPLY, OP_TAIL_APPLY):
                 self.code[address].a += (count - address) * sizeof(Instruction) // sizeof(Operand)
         code = <Instruction*>malloc(size + self.operands.size() * sizeof(Operand))
         if code == NULL:

@@ -21,6 +21,7 @@ cdef enum Opcode:
     OP_JUMP_UNLESS_FITS   # a is a number of the sort `detail`
     OP_MATCH              # jump unless a applies `detail`; put `count` fields from number b on in the slots from result
     OP_FIELD              # the same for one field
+    OP_AS_LINK            # result = a, with the fields of a link if it is a tree; see trees.pxd
     OP_SWITCH             # go on in the routine that `routine.cases` has for a
 
     # result = the first of the list in the slot a, which advances, skipping numbers that are not of the sort `detail`.
@@ -48,6 +49,7 @@ cdef enum Opcode:
 
     # These have a list of `count` operands. A callee's frame starts at the slot `top`.
     OP_BUILD              # result = a node with the symbol `detail` and the flags b
+    OP_PREPEND            # the same for a link that may become part of a tree
     OP_CALL
     OP_TAIL_CALL
     OP_APPLY              # the first operand to the others

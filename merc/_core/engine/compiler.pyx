@@ -5,15 +5,15 @@ from libc.stdlib cimport calloc
 from merc._core.base.guard cimport descend
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
-    OP_CONNECT, OP_FIELD, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP,
-    OP_MATCH, OP_MOVE, OP_NEXT, OP_RETURN, OP_SWITCH, Case, Instruction, first_place, is_slot, slot_in, slot_operand,
-    symbol_key,
+    OP_AS_LINK, OP_CONNECT, OP_FIELD, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME,
+    OP_KEEP, OP_MATCH, OP_MOVE, OP_NEXT, OP_RETURN, OP_SWITCH, Case, Instruction, first_place, is_slot, slot_in,
+    slot_operand, symbol_key,
 )
 from merc._core.engine.expressions cimport DELIVERED
 from merc._core.engine.heap cimport field, fits, is_number, node_of, switch_key
 from merc._core.engine.routines cimport DELAYED, EVALUATED, FEW_EQUATIONS, SOLUTIONS, is_passed
 from merc._core.engine.values cimport (
-    CURRIED, END, FALSE_VALUE, IMPURE, LINK, PAIR, RECORD, TRUE_VALUE, is_node, small, truth,
+    CURRIED, END, FALSE_VALUE, IMPURE, LINK, PAIR, RECORD, TREE, TRUE_VALUE, is_node, small, truth,
 )
 from merc._core.rewriting.arithmetic cimport AND, CAST, OR, PRED, SUCC, operation_of
 from merc._core.rewriting.rules cimport best_split
@@ -245,7 +245,11 @@ cdef class Compiler(Expressions):
         if not is_slot(operand):
             if not is_node(operand) or node_of(self.translator, operand).symbol != symbol:
                 return None
+            operand = self.translator.stored(self.translator.as_link(operand))
             return [field(self.translator, operand, i) for i in range(first, first + count)]
+        if count and symbol != CURRIED and self.translator.flags_for(symbol) & TREE:
+            self.emit(OP_AS_LINK, operand)
+            operand = self.result()
         instruction = self.emit(OP_FIELD if count == 1 else OP_MATCH, operand, first)
         instruction.detail, instruction.count, instruction.result = symbol, count, self.new_slots(count)
         failures.append(last(self))

@@ -7,11 +7,11 @@ from libcpp.utility cimport pair
 
 from merc._core.base.guard cimport poll
 from merc._core.engine.code cimport (
-    OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FIELD, OP_FORCE,
-    OP_HALT, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_LESS, OP_MATCH,
-    OP_MOVE, OP_NARROW, OP_NEXT, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT, OP_SUBROUTINE, OP_SUBTRACT,
-    OP_SWITCH, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Operand, first_place, is_slot, operands_of, slot_in,
-    slot_operand,
+    OP_ADD, OP_APPLY, OP_AS_LINK, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FIELD,
+    OP_FORCE, OP_HALT, OP_JUMP, OP_JUMP_IF, OP_JUMP_UNLESS, OP_JUMP_UNLESS_FITS, OP_JUMP_UNLESS_SAME, OP_KEEP, OP_LESS,
+    OP_MATCH, OP_MOVE, OP_NARROW, OP_NEXT, OP_NOT, OP_ONCE, OP_PREPEND, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT,
+    OP_SUBROUTINE, OP_SUBTRACT, OP_SWITCH, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Operand, first_place,
+    is_slot, operands_of, slot_in, slot_operand,
 )
 from merc._core.engine.compiler cimport compile_routine
 from merc._core.engine.heap cimport (
@@ -20,9 +20,10 @@ from merc._core.engine.heap cimport (
 from merc._core.engine.routines cimport EVALUATED, SOLUTIONS, Recipe, applier_key
 from merc._core.engine.threads cimport load_acquire, store_release
 from merc._core.engine.translation cimport Translator
+from merc._core.engine.trees cimport ABSENT, is_tree, last_leaf
 from merc._core.engine.values cimport (
-    CLOSURE, CURRIED, END, FALSE_VALUE, LINK, NO_VALUE, PAIR, RECORD, THUNK, TRUE_VALUE, UNFORCED, UNKNOWN, UPDATED,
-    Node, arity, fields, fits_small, is_link, is_node, is_scratch, is_small, is_truth, number_in, small,
+    CLOSURE, CURRIED, END, FALSE_VALUE, LINK, NO_VALUE, PAIR, RECORD, THUNK, TRUE_VALUE, UNFORCED, UNKNOWN, Node,
+    arity, fields, fits_small, is_link, is_node, is_scratch, is_small, is_truth, number_in, small,
 )
 from merc._core.rewriting.arithmetic cimport AND, is_below
 from merc._core.rewriting.enumerator cimport Enumerator
@@ -433,6 +434,10 @@ cdef class Evaluator(Primitives):
         cdef int i
         if pc.opcode == OP_APPLY or pc.opcode == OP_TAIL_APPLY:
             return self.apply(pc)
+        if pc.opcode == OP_PREPEND:
+            pass_operands(pc, slots)
+            slots[pc.result] = self.prepend(pc.detail, pc.b, slots + pc.top, pc.count)
+            return pc + 1
         a, b = read(slots, pc.a), read(slots, pc.b)
         if pc.opcode == OP_JUMP_UNLESS_SAME:
             return pc + (1 if self.same(a, b) else pc.jump)
@@ -468,6 +473,8 @@ cdef class Evaluator(Primitives):
             for i in range(routine.arity):
                 fields(node)[1 + i] = END  # they are garbage from now on
             return call(self, pc, routine)
+        elif pc.opcode == OP_AS_LINK:
+            slots[pc.result] = self.as_link(a)
         elif pc.opcode == OP_UPDATE:
             fields(node_of(self, a))[0] = slots[slot_in(pc.a)] = b
         elif pc.opcode == OP_ONCE:
@@ -484,15 +491,16 @@ cdef class Evaluator(Primitives):
         cdef Value root, function = read(self.slots, operands[0]), point = read(self.slots, operands[1])
         cdef int i, own = 0, count = pc.count - 1
         cdef bint is_curried = False
-        cdef Node* node = node_of(self, function) if is_node(function) else NULL
-        while node != NULL and node.shape & UPDATED and is_pure(self, point) and is_pure(self, fields(node)[1]):
-            if identical(self, point, fields(node)[1]):
-                if pc.opcode == OP_TAIL_APPLY:
-                    return give(self, fields(node)[2])
-                self.slots[pc.result] = fields(node)[2]
+        cdef Value result
+        if is_tree(self, function) and is_pure(self, point):
+            result = self.find(function, point)
+            if result != ABSENT and pc.opcode == OP_TAIL_APPLY:
+                return give(self, result)
+            if result != ABSENT:
+                self.slots[pc.result] = result
                 return pc + 1
-            function = fields(node)[0]
-            node = node_of(self, function) if is_node(function) else NULL
+            function = last_leaf(self, function)
+        cdef Node* node = node_of(self, function) if is_node(function) else NULL
         root = function
         if node != NULL and arity(node):
             is_curried = not node.shape & CLOSURE

@@ -53,7 +53,6 @@ cdef class Expressions(Assembler):
     cdef Operand primitive(self, Term symbol, int operation, int detail, list operands) except 0
     cdef object built_in(self, Term term, Scope scope)
     cdef Operand part_of_list(self, Term symbol, Operand links, int position) except 0
-    cdef object set_literal(self, Term term, Scope scope)
     cdef Operand construct(self, int symbol, unsigned int flags, list operands) except 0
     cdef Operand question(self, Term term, Scope scope) except 0
     cdef Operand force(self, Operand slot) except 0

@@ -5,26 +5,27 @@ from merc._core.base.guard cimport descend, stack_floor
 from merc._core.engine.assembler cimport Address, Mark, here, last
 from merc._core.engine.code cimport (
     OP_ADD, OP_APPLY, OP_AT_MOST, OP_BRANCH, OP_BUILD, OP_CALL, OP_CHOOSE, OP_CONNECT, OP_EQUAL, OP_FIELD, OP_FORCE,
-    OP_JUMP_UNLESS, OP_KEEP, OP_LESS, OP_MOVE, OP_NARROW, OP_NOT, OP_ONCE, OP_PRIMITIVE, OP_RETURN, OP_SHORTCUT,
-    OP_SUBROUTINE, OP_SUBTRACT, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Instruction, Routine, is_slot, slot_in,
-    slot_operand,
+    OP_JUMP_UNLESS, OP_KEEP, OP_LESS, OP_MOVE, OP_NARROW, OP_NOT, OP_ONCE, OP_PREPEND, OP_PRIMITIVE, OP_RETURN,
+    OP_SHORTCUT, OP_SUBROUTINE, OP_SUBTRACT, OP_TAIL_APPLY, OP_TAIL_CALL, OP_THEN, OP_UPDATE, Instruction, Routine,
+    is_slot, slot_in, slot_operand,
 )
-from merc._core.engine.heap cimport field, is_pure, node_of
+from merc._core.engine.heap cimport field, node_of
 from merc._core.engine.primitives cimport (
-    APPEND, CONCATENATE, DIFFERENCE, ELEMENTS, FIELDS, INSERT, JOIN, MEMBER, MIXED_SORTS, RANGE, UNION,
+    APPEND, CONCATENATE, COUNT, DIFFERENCE, ELEMENTS, FIELDS, INSERT, IS_SEARCHABLE, JOIN, LAST_LEAF, MEMBER,
+    MIXED_SORTS, PUT, RANGE, REMOVE, UNION,
 )
 from merc._core.engine.routines cimport DELAYED, EVALUATED, FEW_EQUATIONS
 from merc._core.engine.threads cimport load_acquire
 from merc._core.engine.translation cimport is_widening
 from merc._core.engine.values cimport (
-    CLOSURE, END, FALSE_VALUE, IMPURE, LINK, NO_VALUE, PAIR, RAW, RECORD, SYSTEM, THUNK, TRUE_VALUE, UNFORCED, UNKNOWN,
-    Value, constant, is_node, is_small, is_truth, number_in, truth,
+    CLOSURE, END, FALSE_VALUE, IMPURE, LINK, NO_VALUE, PAIR, RAW, RECORD, SYSTEM, THUNK, TREE, TRUE_VALUE, UNFORCED,
+    UNKNOWN, Value, is_node, is_small, is_truth, number_in, truth,
 )
 from merc._core.rewriting.arithmetic cimport (
     ADD, AND, AT_MOST, BY_RULES, CAST, CHOICE, DIFFERENT, EQUAL, GREATER, IMPLIES, LENGTH, LESS, MAXIMUM, NOT, NOT_LESS,
     OR, POWER, SUBTRACT, is_arithmetic, is_inequality, is_lazy, operation_of,
 )
-from merc._core.sorts.lattice cimport BOOL, FSET, LIST, is_numeric
+from merc._core.sorts.lattice cimport BOOL, FBAG, FSET, LIST, is_numeric
 from merc._core.terms.pool cimport (
     APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, FORM, LAMBDA, OPEN, SYMBOL, TRUE, VALUE, VARIABLE, argument_at, head_of,
 )
@@ -43,6 +44,11 @@ cdef enum:
 cdef dict ON_CONTAINERS = {
     ("in", LIST): MEMBER, ("in", FSET): MEMBER, ("++", LIST): CONCATENATE, ("#", FSET): LENGTH,
     ("@insert", FSET): INSERT, ("+", FSET): UNION, ("-", FSET): DIFFERENCE,
+    ("in", FBAG): MEMBER, ("count", FBAG): COUNT, ("+", FBAG): UNION, ("-", FBAG): DIFFERENCE,
+}
+# Functions that only the engine has.
+cdef dict INTERNAL = {
+    "@join": JOIN, "@is_searchable": IS_SEARCHABLE, "@last_leaf": LAST_LEAF, "@put": PUT, "@remove": REMOVE,
 }
 cdef dict OPCODES = {
     EQUAL: OP_EQUAL, LESS: OP_LESS, AT_MOST: OP_AT_MOST, ADD: OP_ADD, SUBTRACT: OP_SUBTRACT, CAST: OP_NARROW,
@@ -303,15 +309,13 @@ cdef class Expressions(Assembler):
             for operand in reversed(self.values(arguments, scope)):
                 rest = self.construct(PAIR, LINK, [operand, rest])
             return rest
-        if name == "@insert" and (literal := self.set_literal(term, scope)) is not None:
-            return literal
         if is_arithmetic(operation):
             is_mixed = operation == MAXIMUM and any([pool.sort(argument) > sort for argument in arguments])
             detail = sort | (MIXED_SORTS if is_mixed else 0)
         elif name == "<|":
             operation, detail = APPEND, link_of(pool, sort)
-        elif name == "@join":
-            operation = JOIN
+        elif name in INTERNAL:
+            operation = INTERNAL[name]
         elif name == "@range":
             operation, detail, arguments = RANGE, pool.fraction(arguments[2])[0], arguments[:2]
         elif name == "@fields":
@@ -321,9 +325,10 @@ cdef class Expressions(Assembler):
         elif operation == BY_RULES:
             sort = pool.sort(arguments[len(arguments) - 1])
             operation = ON_CONTAINERS.get((name, pool.sorts.kind(sort)), BY_RULES)
-            if operation == BY_RULES or (operation not in (MEMBER, INSERT) and pool.sort(arguments[0]) != sort):
+            if operation == BY_RULES or (operation in (UNION, DIFFERENCE) and pool.sort(arguments[0]) != sort):
                 return None
-            detail = link_of(pool, sort)
+            if operation in (CONCATENATE, INSERT):
+                detail = link_of(pool, sort)
         return self.primitive(symbol, operation, detail, self.values(arguments, scope))
 
     @cython.final
@@ -364,26 +369,6 @@ cdef class Expressions(Assembler):
         return slot_operand(result)
 
     @cython.final
-    cdef object set_literal(self, Term term, Scope scope):
-        """Sort a long set of plain values at once, where inserting them one by one would take quadratic time."""
-        cdef Pool pool = self.pool
-        cdef Term insert = head_of(pool, term), element
-        cdef list elements = []
-        if pool.nodes[term].size < FOLDED_SIZE or pool.nodes[term].flags & OPEN:
-            return None
-        while head_of(pool, term) == insert:
-            element, term = pool.arguments(term)
-            plain = self.value(element, scope) if pool.nodes[element].flags & VALUE else self.folded(element)
-            if plain is None or not is_pure(self.translator, plain):
-                return None
-            elements.append(plain)
-        if pool.name(term) != "{}":
-            return None
-        return self.translator.stored(
-            self.translator.finite_set(link_of(pool, pool.nodes[term].sort), elements, constant(term))
-        )
-
-    @cython.final
     cdef Operand construct(self, int symbol, unsigned int flags, list operands) except 0:
         cdef vector[Value] constants
         cdef Instruction* instruction
@@ -393,7 +378,7 @@ cdef class Expressions(Assembler):
             constants.push_back(operand)
         if <Py_ssize_t>constants.size() == len(operands) and not flags & (RAW | THUNK):
             return self.translator.node(symbol, flags, constants)
-        instruction = self.emit_with(OP_BUILD, operands)
+        instruction = self.emit_with(OP_PREPEND if flags & TREE else OP_BUILD, operands)
         instruction.detail, instruction.b = symbol, flags
         return self.result()
 

@@ -55,6 +55,9 @@ cdef class Heap:
     cdef int order(self, Value a, Value b) except -2 nogil
     cdef int order_symbols(self, Value a, Value b) except -2 nogil
 
+    # A node with the fields that the equations expect. It is only for reading those; see trees.pxd.
+    cdef Value as_link(self, Value value) except 0 nogil
+
     # Numbers
     cdef bint read_wide(self, Value number, Rational* result) noexcept nogil
     cdef Value wide_number(self, Rational number) except 0 nogil

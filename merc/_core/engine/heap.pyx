@@ -3,7 +3,7 @@ from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy
 from libcpp cimport bool
 
-from merc._core.engine.values cimport CLOSURE, CONSTRUCTED, CURRIED, MOVED, NO_VALUE, RAW, SYSTEM, THUNK, arity
+from merc._core.engine.values cimport CLOSURE, CONSTRUCTED, CURRIED, MOVED, NO_VALUE, RAW, SYSTEM, THUNK, TREE, arity
 from merc._core.rewriting.arithmetic cimport COMPUTED, SUBTRACT, compute_small
 
 cdef enum:
@@ -186,6 +186,8 @@ cdef class Heap:
                 return -1 if is_number(self, a) else 1
             if symbol_of(self, a) != symbol_of(self, b):
                 return self.order_symbols(a, b)
+            if (flags_of(self, a) | flags_of(self, b)) & TREE:
+                a, b = self.as_link(a), self.as_link(b)
             i = (flags_of(self, a) >> FLAG_BITS) - (flags_of(self, b) >> FLAG_BITS)
             if i:  # they have different numbers of arguments
                 return sign(i)
@@ -208,6 +210,9 @@ cdef class Heap:
         self.need_python()
         with gil:
             return self.store.order.compare(first, second)
+
+    cdef Value as_link(self, Value value) except 0 nogil:
+        raise NotImplementedError
 
     # Numbers
 

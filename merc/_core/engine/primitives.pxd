@@ -1,4 +1,4 @@
-# The built-in operations on values: numbers, connectives, comparisons, lists and finite sets.
+# The built-in operations on values: numbers, connectives, comparisons, lists, finite sets and finite bags.
 #
 # Each is a shortcut for equations in spec/. Where it does not apply, as on a stuck operand, it answers UNKNOWN, and the
 # evaluator turns to the equations.
@@ -6,11 +6,12 @@
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
-from merc._core.engine.heap cimport Heap
+from merc._core.engine.trees cimport Trees
 from merc._core.engine.values cimport Term, Value
 
 cdef enum:  # operations beside those of arithmetic.pxd
-    MEMBER = 64, APPEND, CONCATENATE, INSERT, UNION, DIFFERENCE
+    MEMBER = 64, COUNT, APPEND, CONCATENATE, INSERT, UNION, DIFFERENCE
+    IS_SEARCHABLE, LAST_LEAF, PUT, REMOVE  # on a tree; see `tree_equation` in routines.pyx
     RANGE, ELEMENTS, FIELDS, JOIN  # on lists of candidates; see system/planning.py
 
 cdef enum:
@@ -24,7 +25,7 @@ cdef struct Connectives:  # the symbols for stuck terms
     Term disjunction
 
 
-cdef class Primitives(Heap):
+cdef class Primitives(Trees):
     cdef Connectives connectives
     cdef vector[Value] elements                       # of the list that is being built
     cdef unordered_map[Value, Spine] spines           # the elements of long stored lists that are indexed
@@ -41,10 +42,10 @@ cdef class Primitives(Heap):
     cdef Value calculate(self, int operation, int detail, Value a, Value b) except 0 nogil
 
     cdef Value gather(self, Value links) except 0 nogil
+    cdef Value gather_keys(self, Value tree) except 0 nogil
     cdef Value link_up(self, Term constructor, Value rest) except 0 nogil
     cdef Value element(self, Value links, int index) except 0 nogil
-    cdef Value merge(self, int operation, Term constructor, Value a, Value b) except 0 nogil
+    cdef Value on_trees(self, int operation, Term constructor, Value a, Value b) except 0 nogil
+    cdef Value merge(self, int operation, Value a, Value b) except 0 nogil
+    cdef Value merged_count(self, int operation, Value a, Value b) except 0 nogil
     cdef Value candidates(self, int operation, int detail, Value a, Value b) except 0 nogil
-
-    # The finite set of pure values, which may be in any order. `empty` is the empty set.
-    cdef Value finite_set(self, Term constructor, list elements, Value empty) except 0

@@ -3,20 +3,19 @@ from libc.stdint cimport int64_t
 from libcpp.utility cimport pair
 
 from merc._core.engine.heap cimport (
-    build, build_pair, field, identical, is_number, is_pure, make_number, node_of, read_number,
+    Heap, build, build_pair, field, fits, flags_of, identical, is_number, is_pure, make_number, node_of, read_number,
 )
+from merc._core.engine.trees cimport ABSENT, Branch, Entry, Halves, branch_of, is_tree, last_leaf
 from merc._core.engine.values cimport (
-    END, FALSE_VALUE, FREE, IMPURE, LINK, PAIR, SYSTEM, TRUE_VALUE, UNKNOWN, Node, arity, constant, fields, is_link,
-    is_node, is_scratch, is_small, is_truth, number_in, small, truth,
+    END, FALSE_VALUE, FREE, IMPURE, LINK, PAIR, SYSTEM, TREE, TRUE_VALUE, UNKNOWN, Node, arity, constant,
+    fields, is_link, is_node, is_scratch, is_small, is_truth, number_in, small, truth,
 )
 from merc._core.rewriting.arithmetic cimport (
-    AND, AT_MOST, BEFORE, COMPUTED, EQUAL, INDEX, LENGTH, LESS, NOT, OR, SAME, TOO_WIDE, UNDEFINED, Rational,
-    compute_exact, compute_small, is_arithmetic, is_neutral,
+    ADD, AND, AT_MOST, BEFORE, COMPUTED, EQUAL, INDEX, LENGTH, LESS, NOT, OR, SAME, SUBTRACT, TOO_WIDE, UNDEFINED,
+    Rational, compute_exact, compute_small, is_arithmetic, is_neutral,
 )
-from merc._core.sorts.lattice cimport BOOL
+from merc._core.sorts.lattice cimport BOOL, INT, POS
 from merc._core.terms.pool cimport TRUE, Pool
-
-from functools import cmp_to_key
 
 cdef enum:
     LONG = 32                 # elements, from which a stored list gets an index
@@ -28,9 +27,14 @@ cdef inline bint has_element(Heap heap, Value links) noexcept nogil:
     return is_node(links) and is_link(node_of(heap, links))
 
 
-cdef class Primitives(Heap):
+cdef inline bint is_regular(Heap heap, Value container) noexcept nogil:
+    """Whether a finite set or bag is empty, or one tree in which all is pure."""
+    return not is_node(container) or node_of(heap, container).shape & (TREE | IMPURE) == TREE
+
+
+cdef class Primitives(Trees):
     def __init__(self, store, max_bits):
-        Heap.__init__(self, store, max_bits)
+        Trees.__init__(self, store, max_bits)
         cdef Pool pool = self.store.order.pool
         self.connectives.negation = pool.head(pool.call("!", BOOL, TRUE))
         self.connectives.conjunction = pool.head(pool.call("&&", BOOL, TRUE, TRUE))
@@ -59,24 +63,27 @@ cdef class Primitives(Heap):
             while has_element(self, a):
                 a = field(self, a, 1)
                 count += 1
+            if is_tree(self, a):
+                a = self.gather(a)
+                count += self.elements.size()
             self.steps += count // ELEMENTS_PER_STEP
             return UNKNOWN if is_node(a) else small(count)
         if operation == MEMBER:
             if not is_pure(self, a) or not is_pure(self, b):
                 return UNKNOWN
-            while is_node(b) and not identical(self, a, field(self, b, 0)):
-                b = field(self, b, 1)
+            while has_element(self, b) and not identical(self, a, field(self, b, 0)):
+                b = field(self, b, arity(node_of(self, b)) - 1)
                 count += 1
             self.steps += count // ELEMENTS_PER_STEP
-            return truth(is_node(b))
+            return truth(has_element(self, b) or self.find(b, a) != ABSENT)
         if operation == APPEND or operation == CONCATENATE:
             a = self.gather(a)
             if is_node(a):
                 return UNKNOWN
             return self.link_up(detail, build_pair(self, detail, LINK, b, a) if operation == APPEND else b)
-        if operation == INSERT or operation == UNION or operation == DIFFERENCE:
-            return self.merge(operation, detail, a, b) if is_pure(self, a) and is_pure(self, b) else UNKNOWN
-        return self.candidates(operation, detail, a, b)
+        if operation in (RANGE, ELEMENTS, FIELDS, JOIN):
+            return self.candidates(operation, detail, a, b)
+        return self.on_trees(operation, detail, a, b)
 
     # Truth values, which may be stuck
 
@@ -149,7 +156,7 @@ cdef class Primitives(Heap):
             self.steps += exact[0].bit_length() // 16
             return self.exact_number(exact[0], exact[1])
 
-    # Lists and finite sets
+    # Lists
 
     @cython.final
     cdef Value gather(self, Value links) except 0 nogil:
@@ -160,7 +167,17 @@ cdef class Primitives(Heap):
             node = node_of(self, links)
             self.elements.push_back(fields(node)[0])
             links = fields(node)[arity(node) - 1]
-        return links
+        return self.gather_keys(links)
+
+    @cython.final
+    cdef Value gather_keys(self, Value tree) except 0 nogil:
+        cdef Branch root
+        while is_tree(self, tree):
+            root = branch_of(self, tree)
+            self.gather_keys(root.left)
+            self.elements.push_back(root.entry.key)
+            tree = root.right
+        return tree
 
     @cython.final
     cdef Value link_up(self, Term constructor, Value rest) except 0 nogil:
@@ -192,37 +209,60 @@ cdef class Primitives(Heap):
         spine = &self.spines[links]
         return spine[0][index] if <size_t>index < spine.size() else UNKNOWN
 
-    @cython.final
-    cdef Value merge(self, int operation, Term constructor, Value a, Value b) except 0 nogil:
-        """Both are pure, so their elements are in order. The longest possible tail is shared."""
-        cdef Value whole = b
-        cdef int order
-        self.elements.clear()
-        if operation == INSERT:
-            while is_node(b):
-                order = self.order(a, field(self, b, 0))
-                if order == 0:
-                    return whole
-                if order < 0:
-                    break
-                self.elements.push_back(field(self, b, 0))
-                b = field(self, b, 1)
-            return self.link_up(constructor, build_pair(self, constructor, LINK, a, b))
-        while is_node(a) and is_node(b):
-            order = self.order(field(self, a, 0), field(self, b, 0))
-            if order < 0 or operation == UNION:
-                self.elements.push_back(field(self, a if order <= 0 else b, 0))
-            if order <= 0:
-                a = field(self, a, 1)
-            if order >= 0:
-                b = field(self, b, 1)
-        return self.link_up(constructor, b if operation == UNION and is_node(b) else a)
+    # Finite sets, finite bags and updated functions
 
     @cython.final
-    cdef Value finite_set(self, Term constructor, list elements, Value empty) except 0:
-        ordered = sorted(set(elements), key=cmp_to_key(lambda a, b: self.order(a, b)))
-        self.elements = ordered
-        return self.link_up(constructor, empty)
+    cdef Value on_trees(self, int operation, Term constructor, Value a, Value b) except 0 nogil:
+        cdef Entry entry
+        cdef Value found
+        if operation == IS_SEARCHABLE:
+            return truth(is_tree(self, a) and is_pure(self, b) and (is_pure(self, a) or not flags_of(self, a) & FREE))
+        if operation == LAST_LEAF:
+            return last_leaf(self, a)
+        if operation == PUT:
+            entry = branch_of(self, a).entry
+            entry.key, entry.value = field(self, b, 0), field(self, b, 1)
+            return self.put(a, entry)
+        if operation == REMOVE:
+            return self.remove(a, b)
+        if not is_pure(self, a) or not is_regular(self, b):
+            return UNKNOWN
+        if operation == COUNT:
+            found = self.find(b, a)
+            return small(0) if found == ABSENT else found
+        if operation == INSERT:
+            return self.put(b, Entry(constructor, LINK | TREE, a, END))
+        return self.merge(operation, a, b) if is_regular(self, a) else UNKNOWN
+
+    @cython.final
+    cdef Value merge(self, int operation, Value a, Value b) except 0 nogil:
+        """The UNION or DIFFERENCE of trees that have the same last leaf. What does not change is shared."""
+        cdef Halves halves
+        if not is_tree(self, b):
+            return a
+        if not is_tree(self, a):
+            return b if operation == UNION else a
+        cdef Branch root = branch_of(self, a)
+        cdef Entry entry = root.entry
+        self.steps += 1
+        self.split(b, entry.key, &halves)
+        cdef Value left = self.merge(operation, root.left, halves.below)
+        cdef Value right = self.merge(operation, root.right, halves.above)
+        if halves.value != ABSENT:
+            entry.value = self.merged_count(operation, entry.value, halves.value)
+        if entry.value == ABSENT:
+            return self.concatenate(left, right)
+        if left == root.left and right == root.right and entry.value == root.entry.value:
+            return a
+        return self.join(left, entry, right)
+
+    @cython.final
+    cdef Value merged_count(self, int operation, Value a, Value b) except 0 nogil:
+        """The value at a key that both trees have, or ABSENT if it goes."""
+        if a == END:  # in a set
+            return END if operation == UNION else ABSENT
+        cdef Value count = self.calculate(ADD if operation == UNION else SUBTRACT, INT, a, b)
+        return count if fits(self, count, POS) else ABSENT
 
     # Candidates
 

@@ -3,8 +3,8 @@ from libc.stdlib cimport free
 
 from merc._core.rewriting.arithmetic cimport EQUAL, INDEX, LENGTH, operation_of
 from merc._core.rewriting.rewriter cimport Rewriter
-from merc._core.sorts.lattice cimport BOOL
-from merc._core.terms.pool cimport APPLICATION, BUILTIN, FORALL, NO_TERM, SYMBOL, TRUE
+from merc._core.sorts.lattice cimport BOOL, NAT
+from merc._core.terms.pool cimport APPLICATION, BUILTIN, FORALL, NO_TERM, SYMBOL, TRUE, TUPLE
 
 cdef enum:
     MAX_VARIANTS = 8192
@@ -94,8 +94,33 @@ cdef class Routines:
                     by_depth[2 if pool.nodes[pool.nodes[left].head].kind == APPLICATION else 1].append(equation)
             if operation_of(pool, symbol) == EQUAL:
                 by_depth[1] += extensionality(pool, symbol)
+            if pool.nodes[symbol].flags & BUILTIN and pool.name(symbol) in ("@add", "@update"):
+                by_depth[1].insert(0, tree_equation(pool, symbol))
             self.equations[symbol] = by_depth
         return by_depth[depth]
+
+
+cdef tuple tree_equation(Pool pool, Term symbol):
+    """Goes straight to a key in a tree (see trees.pxd), where the equations in spec/ would walk along the chain.
+
+        n > 0 && @is_searchable(b, x) -> @add(x, n, b) = @put(b, (x, count(x, b) + n))
+        @is_searchable(f, x) -> @update(f, x, v) = if(@same(@last_leaf(f)(x), v), @remove(f, x), @put(f, (x, v)))
+    """
+    sort = pool.sorts.result(pool.sort(symbol))
+    variables = [pool.variable(f"x@{i}", part) for i, part in enumerate(pool.sorts.domain(pool.sort(symbol)))]
+    if pool.name(symbol) == "@add":
+        key, copies, tree = variables
+        is_positive = pool.call("<", BOOL, pool.number(0, NAT), copies)
+        condition = pool.call("&&", BOOL, is_positive, pool.call("@is_searchable", BOOL, tree, key))
+        total = pool.call("+", NAT, pool.call("count", NAT, key, tree), copies)
+        right = pool.call("@put", sort, tree, pool.form(TUPLE, [key, total]))
+    else:
+        tree, key, value = variables
+        condition = pool.call("@is_searchable", BOOL, tree, key)
+        is_repeated = pool.call("@same", BOOL, pool.apply(pool.call("@last_leaf", sort, tree), [key]), value)
+        changed = pool.call("@put", sort, tree, pool.form(TUPLE, [key, value]))
+        right = pool.call("if", sort, is_repeated, pool.call("@remove", sort, tree, key), changed)
+    return condition, pool.apply(symbol, variables), right
 
 
 cdef list extensionality(Pool pool, Term equality):

@@ -8,7 +8,7 @@ from merc._core.engine.values cimport (
     is_truth,
 )
 from merc._core.rewriting.arithmetic cimport AND
-from merc._core.sorts.lattice cimport BOOL, REAL
+from merc._core.sorts.lattice cimport BOOL
 from merc._core.terms.pool cimport NO_TERM, TRUE, TUPLE, Pool
 
 from math import isqrt
@@ -74,8 +74,7 @@ cdef class Process:
         elif condition != TRUE:
             summand.condition = self.program.for_value(condition, reads)
         if draws:
-            possible = pool.call("!=", BOOL, given.density, pool.number(0, REAL))
-            summand.support = self.program.for_solutions(draws, possible, reads + variables)
+            summand.support = self.program.for_solutions(draws, given.support, reads + variables)
         summand.effect = self.program.for_value(effect, reads + variables + draws)
         summand.test = -1
         if given.test != TRUE and len(pool.free(given.test)) < len(reads):

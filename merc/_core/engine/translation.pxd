@@ -20,7 +20,7 @@ cdef class Translator(Primitives):
     # `value` is stored. `sort` is needed since a number has none of its own.
     cpdef Term term_of(self, Value value, int sort) except -1
 
-    # The flags of a node that applies this symbol.
+    # The flags of a node that applies this symbol. With TREE, it is a link that may become part of a tree.
     cdef unsigned int flags_for(self, Term symbol) except? 0
 
     # A stored node, from stored arguments.
@@ -29,6 +29,8 @@ cdef class Translator(Primitives):
     cdef Value value_of_leaf(self, Term term) except 0
     cdef Term without_own_names(self, Term binder) except -1
     cdef Term known_term(self, Value value, int sort) except -2
+    cdef int list_parts(self, Value value, vector[Value]& parts) except -1
+    cdef Term chain_of(self, Value tree, Term rest) except -1
     cdef Term term_of_node(self, Value value) except -1
 
 

@@ -3,8 +3,9 @@ from cython.operator cimport dereference
 from libcpp.utility cimport pair
 
 from merc._core.engine.heap cimport build, is_number, make_number, node_of
+from merc._core.engine.trees cimport Branch, branch_of, is_tree, last_leaf
 from merc._core.engine.values cimport (
-    CLOSURE, CONSTRUCTED, CURRIED, FREE, IMPURE, SYSTEM, UPDATED, Node, arity, constant, fields, is_node, is_small,
+    CLOSURE, CONSTRUCTED, CURRIED, FREE, IMPURE, SYSTEM, TREE, Node, arity, constant, fields, is_node, is_small,
     number_in, symbol_in,
 )
 from merc._core.rewriting.arithmetic cimport CAST, Rational, operation_of
@@ -23,18 +24,20 @@ cdef class Translator(Primitives):
 
     cdef unsigned int flags_for(self, Term symbol) except? 0:
         cdef unsigned int own = self.pool.nodes[symbol].flags, flags = SYSTEM if own & BUILTIN else 0
+        if own & BUILTIN and self.pool.name(symbol) in ("@member", "@copies", "@stored"):
+            flags |= TREE
         if own & VALUE or self.pool.sorts.result(self.pool.nodes[symbol].sort) == ACTION:
             return flags | CONSTRUCTED | FREE
-        if own & CONSTRUCTOR:
-            return flags | CONSTRUCTED | IMPURE
-        return flags | IMPURE | (UPDATED if own & BUILTIN and self.pool.name(symbol) == "@stored" else 0)
+        return flags | IMPURE | (CONSTRUCTED if own & CONSTRUCTOR else 0)
 
     cdef Value node(self, int symbol, unsigned int flags, vector[Value]& arguments) except 0:
         self.used = 1
         if arguments.empty():
-            flags &= ~UPDATED
+            flags &= ~TREE
             if flags & FREE:
                 return constant(symbol)
+        if flags & TREE:
+            return self.stored(self.prepend(symbol, flags, arguments.data(), arguments.size()))
         return self.stored(build(self, symbol, flags, arguments.data(), arguments.size()))
 
     # From terms to values. Terms can be deep, so both directions keep their own stack.
@@ -105,11 +108,9 @@ cdef class Translator(Primitives):
     # From values to terms
 
     cpdef Term term_of(self, Value value, int sort) except -1:
-        cdef vector[Value] pending
+        cdef vector[Value] pending, parts
         cdef size_t waiting
         cdef Value current, part
-        cdef Node* node
-        cdef int i
         if is_node(value) and not is_number(self, value):
             pending.push_back(value)
         while not pending.empty():
@@ -117,14 +118,45 @@ cdef class Translator(Primitives):
             if self.terms.count(current):
                 pending.pop_back()
                 continue
-            node = node_of(self, current)
-            for i in range(arity(node)):
-                part = fields(node)[i]
+            parts.clear()
+            self.list_parts(current, parts)
+            for part in parts:
                 if is_node(part) and not is_number(self, part) and not self.terms.count(part):
                     pending.push_back(part)
             if pending.size() == waiting:
                 self.terms.insert(pair[Value, Term](current, self.term_of_node(current)))
         return self.known_term(value, sort)
+
+    cdef int list_parts(self, Value value, vector[Value]& parts) except -1:
+        """Append the fields of a node, or all keys, values and leaves of a tree."""
+        cdef Node* node = node_of(self, value)
+        cdef Branch root
+        if not node.shape & TREE:
+            parts.insert(parts.end(), fields(node), fields(node) + arity(node))
+            return 0
+        root = branch_of(self, value)
+        parts.push_back(root.entry.key)
+        parts.push_back(root.entry.value)
+        for value in (root.left, root.right):
+            if is_tree(self, value):
+                self.list_parts(value, parts)
+            else:
+                parts.push_back(value)
+        return 0
+
+    cdef Term chain_of(self, Value tree, Term rest) except -1:
+        """The links for the entries of a tree, in front of `rest`."""
+        cdef Branch root
+        while is_tree(self, tree):
+            root = branch_of(self, tree)
+            rest = self.chain_of(root.right, rest)
+            domain = self.pool.sorts.domain(self.pool.nodes[root.entry.symbol].sort)
+            if root.entry.flags & CONSTRUCTED:  # a set has no sort for a value
+                arguments = [*map(self.term_of, (root.entry.key, root.entry.value), domain[:len(domain) - 1]), rest]
+            else:
+                arguments = [rest, *map(self.term_of, (root.entry.key, root.entry.value), domain[1:])]
+            rest, tree = self.pool.apply(root.entry.symbol, arguments), root.left
+        return rest
 
     cdef Term term_of_node(self, Value value) except -1:
         """Its parts have their terms already."""
@@ -135,6 +167,8 @@ cdef class Translator(Primitives):
         cdef vector[Term] arguments
         if count == 0:
             return head
+        if node.shape & TREE:
+            return self.chain_of(value, self.known_term(last_leaf(self, value), NO_TERM))
         if head == CURRIED:
             head = self.known_term(parts[0], NO_TERM)
             parts, count = parts + 1, count - 1

@@ -41,7 +41,7 @@ cdef enum:  # a node's flags
     SYSTEM = 16        # the symbol is built in
     CLOSURE = 32       # the symbol is a lambda, and the arguments are the values of its free variables
     THUNK = 64         # a delayed argument: the symbol is a routine's number; then its result, and its operands
-    UPDATED = 128      # a function with one of its values replaced: the function, the argument and the value
+    TREE = 128         # part of a set, a bag or an updated function; see trees.pxd
     INHERITED = IMPURE | RAW
     LINK = CONSTRUCTED | FREE | SYSTEM  # of a list, finite set or finite bag: the element comes first, the rest last
 
@@ -104,7 +104,7 @@ cdef inline int arity(const Node* node) noexcept nogil:
 
 
 cdef inline bint is_link(const Node* node) noexcept nogil:
-    return node.shape & LINK == LINK
+    return node.shape & (LINK | TREE) == LINK
 
 
 cdef inline uint32_t mix(uint32_t hash, uint32_t part) noexcept nogil:
