@@ -273,6 +273,22 @@ def test_a_sum_finds_what_trying_every_value_finds(seed):
         assert specification.evaluate(f"(forall x: Nat, y: Int, z: Bool . !({condition})) whr p = {p} end") != some
 
 
+@pytest.mark.parametrize(
+    "own, lengths",
+    [("short(l, 3)", range(3)), ("short(l, 0)", []), ("l != [] && short(l, 3)", [1, 2]), ("l != []", [1, 2, 3])],
+)
+def test_a_sum_over_lists_whose_own_conjuncts_have_few_solutions_or_endless_ones(own, lengths):
+    specification = merc.loads(
+        "map short: List(Bool) # Int -> Bool; var b: Bool; k: List(Bool); n: Int;"
+        "eqn short([], n) = n > 0; short(b |> k, n) = n > 1 && short(k, n - 1);"
+        "act a: Nat # List(Bool); next; proc P(p: Nat) = (p < 4) -> next . P(p + 1)"
+        f" + sum l: List(Bool) . ({own} && short(l, p)) -> a(p, l) . P(p); init P(0);"
+    )
+    lists = [items for length in lengths for items in itertools.product(["false", "true"], repeat=length)]
+    expected = {f"a({p}, [{', '.join(items)}])" for p in range(5) for items in lists if len(items) < p}
+    assert set(merc.explore(specification).labels) - {"next"} == expected
+
+
 # Labels are values
 
 

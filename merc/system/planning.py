@@ -6,8 +6,9 @@ conjunct is tested as soon as its variables have values. For `sum x, y: Nat . x 
 
     for x in @range(0, 3 - 1): test x < 3; for y in @range(0, x): test y <= x, f(y)
 
-Too many candidates only cost time, so a plan may leave out whatever it does not understand. If a variable is left
-without candidates, there is no plan, and the rewriter narrows the condition down instead.
+Too many candidates only cost time, so a plan may leave out whatever it does not understand. If that leaves a variable
+without candidates, the rewriter solves the conjuncts that have no other variable, such as `valid(x)`, once and for all.
+If that fails too, there is no plan, and the rewriter narrows the whole condition down each time.
 
 The lists are made by functions that only the engine knows, and that claim the sort Bool, with `false` for the empty
 list: @listed(x, ...), @join(a, b), @range(low, high, most), @elements(set, nothing, constructor) and
@@ -17,12 +18,17 @@ list: @listed(x, ...), @join(a, b), @range(low, high, most), @elements(set, noth
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from merc._core import TermId
+from merc._core.rewriting.arithmetic import NumberTooLarge
+from merc._core.rewriting.enumerator import Enumerator, NotEnumerable, TooManyCandidates, Undecided
+from merc._core.rewriting.rewriter import OutOfSteps
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, INT, LIST, NAT, POS, REAL, SET
 from merc._core.terms.pool import APPLICATION, BUILTIN, FALSE, NO_TERM, NUMBER, SYMBOL, TRUE, VARIABLE, Pool
 from merc.model.data import NUMERIC_WIDENINGS
+from merc.model.logic import conjunction
 from merc.support.limits import MAX_ENUMERATED
 from merc.system.values import SortValues
 
@@ -57,12 +63,18 @@ class Bounds(NamedTuple):
 
 class Planner:
     def __init__(
-        self, pool: Pool, values: SortValues, definition: Callable[[TermId], tuple[TermId, TermId] | None]
+        self,
+        pool: Pool,
+        values: SortValues,
+        definition: Callable[[TermId], tuple[TermId, TermId] | None],
+        rewriter: Callable[[], Enumerator],
     ) -> None:
         """`definition` gives the left and right side of a function that has one plain equation."""
         self._pool = pool
         self._values = values
         self._definition = definition
+        self._rewriter = cache(rewriter)
+        self._solutions: dict[TermId, list[TermId] | None] = {}  # by a condition with one variable
         self._unbound: set[TermId] = set()
 
     def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
@@ -83,7 +95,10 @@ class Planner:
                 untested, combinations = 0, 1
             choice = self._best_choice(unbound, waiting)
             if choice is None:
-                return None
+                choice = self._solved_choice(unbound, waiting)
+                if choice is None:
+                    return None
+                waiting = [conjunct for conjunct in waiting if pool.free(conjunct) != (choice[0],)]  # they hold
             variable, candidates = choice
             untested, combinations = untested + 1, combinations * candidates.length
             if waiting and untested >= MANY_VARIABLES and combinations > MOST_UNTESTED:
@@ -102,6 +117,26 @@ class Planner:
                 if found.length <= 1:
                     break
         return best
+
+    def _solved_choice(self, variables: list[TermId], conjuncts: list[TermId]) -> tuple[TermId, Candidates] | None:
+        pool = self._pool
+        for variable in variables:
+            own = [conjunct for conjunct in conjuncts if pool.free(conjunct) == (variable,)]
+            # What the bounds leave of a number is mostly endless, and finding that out would take long.
+            if own and not POS <= pool.sort(variable) <= REAL:
+                values = self._solve(variable, conjunction(pool, own))
+                if values is not None:
+                    return variable, Candidates(pool.call("@listed", BOOL, *values) if values else FALSE, len(values))
+        return None
+
+    def _solve(self, variable: TermId, condition: TermId) -> list[TermId] | None:
+        """All values that satisfy a condition, if they are soon found."""
+        if condition not in self._solutions:
+            try:
+                self._solutions[condition] = [value for (value,) in self._rewriter().solve((variable,), condition)]
+            except (NotEnumerable, NumberTooLarge, OutOfSteps, TooManyCandidates, Undecided, RecursionError):
+                self._solutions[condition] = None
+        return self._solutions[condition]
 
     def _is_known(self, term: TermId) -> bool:
         return self._unbound.isdisjoint(self._pool.free(term))

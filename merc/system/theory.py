@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from merc._core import SortId, TermId
+from merc._core.rewriting.enumerator import Enumerator
 from merc._core.rewriting.priority import in_trial_order
 from merc._core.terms.pool import BUILTIN, SYMBOL, TRUE
 from merc.model.data import Data, Equation, redefined_comparisons
 from merc.model.logic import root_symbol
+from merc.support.limits import MAX_NUMBER_BITS
 from merc.system.structs import StructEquations
 from merc.system.values import Alternatives, SortValues
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from merc.system.planning import Plan, Planner
     from merc.system.strictness import Strictness
 
+# What a plan may spend on finding candidates in advance: a few hundredths of a second.
+PLANNING_STEPS, PLANNING_CANDIDATES = 1_000_000, 20_000
 Rule = tuple[TermId, TermId, TermId]  # condition, left, right
 
 
@@ -124,7 +128,8 @@ class Theory:
     def _planner(self) -> Planner:
         from merc.system.planning import Planner  # linearising does without it
 
-        return Planner(self.pool, self.sort_values, self._definition)
+        rewriter = partial(Enumerator, self, PLANNING_STEPS, MAX_NUMBER_BITS, PLANNING_CANDIDATES)
+        return Planner(self.pool, self.sort_values, self._definition, rewriter)
 
     def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
         return self._planner.plan(variables, condition, holds, needs_all)
