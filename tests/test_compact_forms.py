@@ -32,14 +32,46 @@ def chain(n, condition):
         ("x == {}", lambda x, i: x == i),
         ("x <= {}", lambda x, i: x <= i),
         ("x == {} div 2", lambda x, i: x == i // 2),
+        ("x == {0} div 3 && x mod 3 <= {0} mod 3", lambda x, i: x == i // 3 and x % 3 <= i % 3),
+        ("x div 2 == {}", lambda x, i: x // 2 == i),
+        ("if({0} mod 20 == 9, x < 2 * {0}, x == {0})", lambda x, i: x < 2 * i if i % 20 == 9 else x == i),
         ("x mod 97 == {0} || x == 2 * {0}", lambda x, i: i in (x % 97, x / 2)),
     ],
 )
-@pytest.mark.parametrize("n", [3, conditions.MAX_NEGATED + 6])
+@pytest.mark.parametrize("n", [3, 12, conditions.MAX_NEGATED + 6])
 def test_a_chain_takes_its_first_branch_that_holds(n, condition, holds):
     expected = [next((f"a({i}, {x})" for i in range(n) if holds(x, i)), f"b({x})") for x in range(2 * n)]
     assert labels_in_order(explored_lps(chain(n, condition))) == expected
     assert labels_in_order(merc.explore(merc.loads(chain(n, condition)))) == expected
+
+
+@pytest.mark.parametrize("n", [12, conditions.MAX_NEGATED + 6])
+def test_a_chain_of_recognisers_and_values(n):
+    variants = " | ".join(f"c{i}?is{i}" for i in range(n))
+    tests = [f"x == c{i - 1}" if i % 5 == 4 else f"is{i}(x)" for i in range(n)]
+    branches = " <> ".join(f"({test}) -> a({i}, x) . P(x)" for i, test in enumerate(tests))
+    text = f"sort D = struct {variants}; act a: Nat # D; b; proc P(x: D) = {branches}; init sum x: D . b . P(x);"
+    expected = {"b", *(f"a({i}, c{i})" for i in range(n) if i % 5 != 4)}
+    assert set(explored_lps(text).labels) == set(merc.explore(merc.loads(text)).labels) == expected
+
+
+def test_the_simulator_follows_a_long_chain_to_its_end():
+    state = merc.simulate(merc.loads(chain(100, "x <= {}").replace("P(0);", "P(98);")))
+    for label in ("a(98, 98)", "a(99, 99)", "b(100)"):
+        (transition,) = state.transitions
+        assert str(transition.label) == label
+        state = transition.target
+    assert state.values["x"] == 101
+
+
+def test_deeply_nested_conditions_stay_small():
+    def nest(n):
+        branches = "".join(f"(x + y > {i}) -> (a({i}) . delta + " for i in range(n))
+        return f"act a: Nat; b; proc P(x, y: Nat) = {branches} delta {')' * n}; init sum x: Bool . b . P(if(x, 290, 2), 0);"
+
+    small, large = [len(str(merc.linearise(merc.loads(nest(n))))) for n in (300, 900)]
+    assert large < 3.5 * small
+    assert sorted(explored_lps(nest(300)).labels) == sorted(["b", *(f"a({i})" for i in range(290))])
 
 
 @pytest.mark.parametrize("condition", ["x == {}", "x <= {}"])
@@ -60,6 +92,8 @@ def test_a_long_chain_in_each_component_of_a_stored_network(tmp_path):
     [
         ("if(x < 5, x + 1, x div 2)", lambda x: x + 1 if x < 5 else x // 2),
         ("if(x < 9, f(x) + x, x div 3)", lambda x: 2 * x + 1 if x < 9 else x // 3),
+        ("if(forall y: Bool . y || x < 5, x + 1, x div 2)", lambda x: x + 1 if x < 5 else x // 2),
+        ("if(exists y: Nat . y < 5 && f(y) == x, f(x), x div 6 + 1)", lambda x: x + 1 if 1 <= x <= 5 else x // 6 + 1),
     ],
 )
 def test_calls_in_a_row_stay_small(argument, step):
@@ -81,7 +115,10 @@ def random_multi_action(generator):
     data = ["x, true", "y, true", "z, x < y", "1, true", "x, y == z"]
     actions = "|".join(f"{generator.choice('aabbd')}({generator.choice(data)})" for _ in range(generator.randint(3, 6)))
     process = f"P(x, y, z: Nat) = {actions} . P(y, z, (x + z + 1) mod 3) + e . P(y, x, z)"
-    return f"act a, b, c, d: Nat # Bool; e; proc {process}; init comm({{{rule}}}, P(0, 0, 0));"
+    partner = generator.choice(["", " || Q(0)"])
+    others = "|".join(f"{generator.choice('abd')}({generator.choice(['x', '1'])}, true)" for _ in range(2))
+    equations = f"{process}; Q(x: Nat) = {others} . Q((x + 1) mod 2)"
+    return f"act a, b, c, d: Nat # Bool; e; proc {equations}; init comm({{{rule}}}, P(0, 0, 0){partner});"
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -89,6 +126,7 @@ def test_counting_agrees_with_matching(seed, monkeypatch):
     text = random_multi_action(random.Random(seed))
     by_matching = explored_lps(text)
     monkeypatch.setattr(composition, "MANY_ACTIONS", 0)
+    monkeypatch.setattr(counting, "MANY_ACTIONS", 1)
     monkeypatch.setattr(counting, "MAX_MATCHINGS", 0)
     assert merc.compare(explored_lps(text), by_matching, equivalence="bisim").holds
 
@@ -101,6 +139,14 @@ def test_eight_pairs_have_a_summand_for_each_number_that_fire():
         "a(1)|a(1)|a(2)|a(2)|a(3)|a(3)|b(0)|b(0)|b(0)|b(0)|b(0)|b(0)|c(0)|c(0)",
         "a(3)|a(3)|b(0)|b(1)|c(0)|c(0)|c(1)|c(1)|c(2)|c(2)",
     ]
+
+
+def test_twelve_pairs_across_two_components():
+    sides = ("a", "x + {}"), ("b", "y * {}")
+    sent, received = ("|".join(f"{name}(({data}) mod 3)".format(i) for i in range(12)) for name, data in sides)
+    equations = f"P(x: Nat) = {sent} . P((x + 1) mod 3); Q(y: Nat) = {received} . Q((y + 1) mod 3);"
+    text = f"act a, b, c: Nat; proc {equations} init block({{a, b}}, comm({{a|b -> c}}, P(0) || Q(1)));"
+    assert labels_in_order(explored_lps(text)) == ["|".join(f"c({i // 4})" for i in range(12))] * 2
 
 
 def test_partners_still_fix_endless_sums_in_a_large_multi_action():

@@ -30,7 +30,7 @@ class Calls(ProcessEquations):
         bodies = {process: definition.body for process, definition in model.definitions.items()}
         if renamed:
             for process, body in bodies.items():
-                visible = {g: own for g, own in renamed.items() if g not in parameters[process]}
+                visible = {g: renamed[g] for g in renamed.keys() & {*pool.free(body)} - {*parameters[process]}}
                 bodies[process] = pool.substitute(body, visible)
         super().__init__(pool, _TAGS, parameters, bodies, {own: g for g, own in renamed.items()})
 

@@ -24,7 +24,8 @@ GROWTH = 2  # a product this many times larger than its operands is redone with 
 SLACK = 64
 UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
 ATTEMPTS_PER_STEP = 16  # of the budget; a search may try this many more than it keeps
-MANY_ACTIONS = 7  # a multi-action with fewer has few ways to communicate
+MANY_ACTIONS = 5  # a multi-action with fewer has few ways to communicate
+MAX_COUNTED = 1000  # unions that are written out so that `comm` can be applied by counting
 _Rules = tuple[tuple[tuple[str, ...], str], ...]
 _Group = tuple[int, list[Step]]  # a mask, and the steps that have it
 
@@ -73,12 +74,25 @@ class Composer:
 
         others = []
         for rule in rules:
-            counted = by_counting(self.context, rule, steps, demand)
+            counted = by_counting(self.context, rule, steps, demand, self._few_unions)
             if counted is None:
                 others.append(rule)
             else:
                 steps = counted
         return steps, tuple(others)
+
+    def _few_unions(self, steps: list[Step]) -> list[Step]:
+        """Every union as one step that excludes the others; none if there are many."""
+        if _count_unions(_buckets(steps), MAX_COUNTED) > MAX_COUNTED:
+            return []
+        return self._excluding_each_other([*steps, *self._extensions(None, _buckets(steps))])
+
+    def _excluding_each_other(self, steps: list[Step]) -> list[Step]:
+        bit = self.context.new_bit()
+        steps = [step.copy() for step in steps]
+        for step in steps:
+            step.mask |= bit
+        return steps
 
     def _budget(self, steps: list[Step]) -> int:
         if self.clusters:
@@ -156,10 +170,7 @@ class Composer:
 
     def for_exploring(self, steps: list[Step], term: TermId) -> list[Step]:
         """Write out only the unions of steps with unfired actions, which depend on more than masks."""
-        constrained = [step.copy() for step in self.unions([step for step in steps if step.unfired], term)]
-        bit = self.context.new_bit()
-        for step in constrained:
-            step.mask |= bit
+        constrained = self._excluding_each_other(self.unions([step for step in steps if step.unfired], term))
         return [step for step in steps if not step.unfired] + constrained
 
     def _extensions(self, partial: Step | None, buckets: list[list[_Group]]) -> Iterator[Step]:

@@ -5,7 +5,8 @@ The data are a copy of the model's, since stages add sorts and functions, and a 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from merc._core import SortId, TermId
@@ -61,14 +62,21 @@ class Context(StepAlgebra):
             self.taken.update(map(self.pool.name, self.pool.leaves([value])))
         return self._defaults[sort]
 
-    def define(self, wanted: str, parameters: Sequence[TermId], body: TermId) -> TermId:
-        """Add the function `wanted(parameters) = body` to the LPS. The simplifier does not unfold it."""
+    def abbreviation(self, wanted: str, term: TermId) -> TermId:
+        """A call of a new function of the LPS that stands for the term. The simplifier does not unfold it."""
         pool, data = self.pool, self.data
-        sort = pool.sorts.function([pool.sort(parameter) for parameter in parameters], pool.sort(body))
+        variables = pool.free(term)
+        parameters = [pool.variable(f"x@{position}", pool.sort(v)) for position, v in enumerate(variables)]
+        sort = pool.sorts.function([pool.sort(variable) for variable in variables], pool.sort(term))
         function = data.declare(self.fresh(wanted), sort)
         data.mappings.append(function)
+        body = pool.substitute(term, dict(zip(variables, parameters)))
         data.equations.append(Equation(TRUE, pool.apply(function, parameters), body))
-        return function
+        return pool.apply(function, variables)
+
+    @cached_property
+    def recognisers(self) -> set[TermId]:
+        return {variant.recogniser for variants in self.data.structs.values() for variant in variants}
 
     def refusal(self, code: str, term: TermId, notes: Iterable[str] = (), **details: object) -> LinearisationError:
         return LinearisationError.at(code, self.model.source, self.model.locate(term), notes, **details)

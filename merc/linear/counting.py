@@ -7,7 +7,7 @@ shape, whose data are "those of the k-th `a` that is left", as nested `if`s.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from math import factorial, prod
 
@@ -19,21 +19,30 @@ from merc.model.linear import Step
 from merc.model.logic import conjunction
 
 MAX_MATCHINGS = 100  # of all pairs; up to this, a step for each is smaller and easier to read
+MANY_ACTIONS = 5  # of the rule in one step; fewer have few ways to communicate
 RuleText = tuple[tuple[str, ...], str]  # the names on the left, and the result
 
 
-def by_counting(context: Context, rule: RuleText, steps: list[Step], demand: Demand) -> list[Step] | None:
-    """The steps after the rule, or None if following actions to their partners is the better or the only way."""
+def by_counting(
+    context: Context, rule: RuleText, steps: list[Step], demand: Demand, unions: Callable[[list[Step]], list[Step]]
+) -> list[Step] | None:
+    """The steps after the rule, or None if following actions to their partners is the better or the only way.
+
+    `unions` writes out the ways in which steps happen together, or gives none if there are too many.
+    """
     pool, left = context.pool, rule[0]
-    touched = {step: [a for a in step.actions if pool.name(a) in left] for step in steps}
-    touched = {step: actions for step, actions in touched.items() if actions}
-    if not any(_has_many_matchings(context, left, actions) for actions in touched.values()):
+    touched = _touched(context, left, steps)
+    if max(map(len, touched.values()), default=0) < MANY_ACTIONS:
         return None
-    if not reduce(int.__and__, [step.mask for step in touched]):
-        return None  # a partner may be in another step
     for step, actions in touched.items():
         if not demand[context.labels.of_actions(actions)] and _has_endless_sum(context, step, actions):
             return None  # only the equality with a partner gives its variable a value
+    if not reduce(int.__and__, [step.mask for step in touched]):  # a partner may be in another step
+        together = unions(list(touched))
+        steps = [step for step in steps if step not in touched] + together
+        touched = _touched(context, left, together)
+    if not any(_has_many_matchings(context, left, actions) for actions in touched.values()):
+        return None
     found = []
     for step in steps:
         outcomes = [step]
@@ -41,6 +50,12 @@ def by_counting(context: Context, rule: RuleText, steps: list[Step], demand: Dem
             outcomes = [new for old in outcomes for new in _Counts(context, rule, old, sort).outcomes()]
         found += outcomes
     return found
+
+
+def _touched(context: Context, left: tuple[str, ...], steps: list[Step]) -> dict[Step, list[TermId]]:
+    """The steps that have actions on the left of a rule, with those."""
+    touched = {step: [action for action in step.actions if context.pool.name(action) in left] for step in steps}
+    return {step: actions for step, actions in touched.items() if actions}
 
 
 def _has_many_matchings(context: Context, left: tuple[str, ...], actions: list[TermId]) -> bool:

@@ -54,6 +54,11 @@ class FirstSteps(Frames, FrameWalk):
 
         return branch_conditions(self.context, conditions, bound)
 
+    def abbreviated(self, conjuncts: tuple[TermId, ...], bound: tuple[TermId, ...]) -> tuple[TermId, ...]:
+        from merc.linear.conditions import abbreviated
+
+        return abbreviated(self.context, conjuncts, bound)
+
     def walk_each_value(self, term: TermId, environment: Environment, path: Path, out: list[FirstStep]) -> None:
         """A `sum` as a choice, for when a `dist` follows it."""
         *variables, body = self.pool.arguments(term)

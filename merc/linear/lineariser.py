@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -206,7 +206,7 @@ class Lineariser:
 def _name_repeated_parts(context: Context, step: Step) -> None:
     from merc._core.linear.sharing import with_sharing  # few models have huge terms
 
-    shared = partial(with_sharing, context.machine.rewriter)
+    shared = partial(with_sharing, context.machine.rewriter, cache(partial(context.abbreviation, "part")))
     step.conjuncts, step.actions = tuple(map(shared, step.conjuncts)), tuple(map(shared, step.actions))
     step.updates = {parameter: shared(value) for parameter, value in step.updates.items()}
     step.time, step.density = [term if term == NO_TERM else shared(term) for term in (step.time, step.density)]

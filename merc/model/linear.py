@@ -20,7 +20,8 @@ TERMINATE = "Terminate"
 
 # A process expression, and what was chosen there: the position of an operand, or terms for the variables that it binds.
 Turn = tuple[TermId, int | tuple[TermId, ...]]
-# The way through the source from where a component waits to an action, or to a `dist`. Calls make no turn.
+# The way through the source from where a component waits to an action, or to a `dist`. Calls make no turn, and
+# nor does passing the later conditions of a long chain.
 Route = tuple[Turn, ...]
 
 

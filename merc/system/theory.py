@@ -31,6 +31,7 @@ class Theory:
         self.data = data
         self.pool = data.pool
         self.sort_values = SortValues(data)
+        self._equations = tuple(data.equations)  # those that are added later are not to be unfolded
         self._structs = StructEquations(data)
         self._own: dict[TermId, list[Rule]] = {}
         self._system: dict[TermId, list[Rule]] = {}
@@ -47,7 +48,7 @@ class Theory:
     @cached_property
     def _by_function(self) -> dict[TermId, list[Equation]]:
         by_function: dict[TermId, list[Equation]] = {}
-        for equation in self.data.equations:
+        for equation in self._equations:
             by_function.setdefault(root_symbol(self.pool, equation.left), []).append(equation)
         return by_function
 

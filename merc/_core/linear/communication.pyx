@@ -23,6 +23,9 @@ cdef enum:
     ATTEMPTS_PER_LINK = 16  # of the budget; the search may try this many more than it keeps
     POLL_INTERVAL = 4096  # attempts
     NO_POSITION = -1
+    PATTERN_BITS = 64
+
+ctypedef unsigned long long Pattern  # a set of positions in an action's data, as bits
 
 
 class TooManyLinks(Exception):
@@ -35,6 +38,7 @@ cdef class Occurrence:
 
     cdef Py_ssize_t step
     cdef Py_ssize_t position
+    cdef Term action
 
 
 @cython.final
@@ -45,8 +49,8 @@ cdef class Role:
     cdef CommRule rule  # or None; the other fields are for a symbol that has one
     cdef tuple partners  # the symbols that it fires with, in order of name
     cdef list occurrences  # in order of step
-    cdef list with_open_data
-    cdef dict with_values  # lists of occurrences, by their data
+    cdef dict by_pattern  # lists of occurrences, by the positions at which their data are values
+    cdef dict indexes  # by such a pattern and a part of it: its occurrences, by their values at that part
 
 
 @cython.final
@@ -76,6 +80,11 @@ cdef Link empty_link():
 
 cdef inline tuple without(tuple items, Py_ssize_t position):
     return items[:position] + items[position + 1:]
+
+
+cdef tuple selected(tuple data, Pattern pattern):
+    cdef Py_ssize_t position
+    return tuple([data[position] for position in range(min(len(data), PATTERN_BITS)) if pattern >> position & 1])
 
 
 def communicate(StepAlgebra algebra, rules, list steps, demand, Py_ssize_t budget):
@@ -120,7 +129,7 @@ cdef class Search:
             partners = sorted(role.rule.left)
             partners.remove(name)
             role.partners = tuple([self.pool.symbol(partner, self.pool.nodes[symbol].sort) for partner in partners])
-            role.occurrences, role.with_open_data, role.with_values = [], [], {}
+            role.occurrences, role.by_pattern, role.indexes = [], {}, {}
         return role
 
     cdef int index(self, Py_ssize_t number) except -1:
@@ -132,20 +141,18 @@ cdef class Search:
             if role.rule is None:
                 continue
             occurrence = Occurrence.__new__(Occurrence)
-            occurrence.step, occurrence.position = number, position
+            occurrence.step, occurrence.position, occurrence.action = number, position, action
             role.occurrences.append(occurrence)
-            data = self.pool.arguments(action)
-            if self.are_values(data):
-                role.with_values.setdefault(data, []).append(occurrence)
-            else:
-                role.with_open_data.append(occurrence)
+            role.by_pattern.setdefault(self.pattern_of(self.pool.arguments(action)), []).append(occurrence)
         return 0
 
-    cdef bint are_values(self, tuple data) except -1:
-        for term in data:
-            if not self.pool.nodes[<Term>term].flags & VALUE:
-                return False
-        return True
+    cdef Pattern pattern_of(self, tuple data) except? 0:
+        cdef Pattern pattern = 0
+        cdef Py_ssize_t position
+        for position in range(min(len(data), PATTERN_BITS)):
+            if self.pool.nodes[<Term>data[position]].flags & VALUE:
+                pattern |= <Pattern>1 << position
+        return pattern
 
     cdef list run(self):
         """Each link is found once, from the step in it with the lowest number."""
@@ -302,9 +309,22 @@ cdef class Search:
         return 0
 
     cdef list candidates(self, Role role, tuple data):
-        if self.are_values(data):
-            return role.with_values.get(data, []) + role.with_open_data
-        return role.occurrences
+        """The occurrences that have no other value than `data` where both have one."""
+        cdef Pattern pattern, own = self.pattern_of(data)
+        cdef Occurrence occurrence
+        cdef list found = []
+        cdef dict index
+        if own == 0:
+            return role.occurrences
+        for pattern, occurrences in role.by_pattern.items():
+            index = role.indexes.get((pattern, pattern & own))
+            if index is None:
+                index = role.indexes[pattern, pattern & own] = {}
+                for occurrence in occurrences:
+                    values = selected(self.pool.arguments(occurrence.action), pattern & own)
+                    index.setdefault(values, []).append(occurrence)
+            found += index.get(selected(data, pattern & own), ())
+        return found
 
     cdef int equate(self, Link link, CommRule rule, tuple wanted, tuple data, Term partner, Py_ssize_t after) except -1:
         """Add to `link` that the partner has these data, and go on with the simpler of each two equal terms."""

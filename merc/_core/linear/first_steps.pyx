@@ -17,6 +17,9 @@ from merc._core.terms.pool cimport FALSE, NO_TERM, TRUE, argument_at
 
 cdef enum:
     MAX_CASES = 64  # steps into which the conditions after some actions may split them
+    SHORT_CHAIN = 8  # conditions, which are simply negated in all later branches
+    MAX_ELSE_TURNS = 64  # of one chain in a route; at its later conditions, the simulator evaluates
+    MAX_CONJUNCTS = 128  # of a path, before they are abbreviated
     POLL_INTERVAL = 4096  # actions
 
 
@@ -37,7 +40,7 @@ cdef class Path:
 
 
 cdef class FrameWalk(FrameTable):
-    """A subclass has `walk_other`, `branch_conditions`, `walk_each_value` and `check_count`."""
+    """A subclass has `walk_other`, `branch_conditions`, `abbreviated`, `walk_each_value` and `check_count`."""
 
     cdef readonly Frame current  # the frame that is being walked
     cdef bint keeps_routes
@@ -104,6 +107,8 @@ cdef class FrameWalk(FrameTable):
         cdef Term link, condition
         cdef Py_ssize_t position
         cdef Path inner
+        if len(path.conjuncts) > MAX_CONJUNCTS:
+            path = Path(path.variables, self.abbreviated(path.conjuncts, path.variables), path.times, path.route)
         while term != NO_TERM and tag_of(self.pool, term) == self.tags.CONDITION:
             condition = self.pool.substitute(argument_at(self.pool, term, 0), environment)
             condition = self.context.simplifier.simplify(condition)
@@ -111,15 +116,17 @@ cdef class FrameWalk(FrameTable):
             conditions.append(condition)
             has_else = self.pool.nodes[term].arity == 3 and condition != TRUE
             term = argument_at(self.pool, term, 2) if has_else else NO_TERM
-        if len(chain) == 1:
-            conjuncts = [(conditions[0],), (self.context.simplifier.negate(conditions[0]),)]
+        if len(chain) <= SHORT_CHAIN:
+            negations = tuple([self.context.simplifier.negate(condition) for condition in conditions])
+            conjuncts = [negations[:position] + (conditions[position],) for position in range(len(chain))] + [negations]
         else:
             conjuncts = self.branch_conditions(conditions, path.variables)
         for position, link in enumerate(chain):
             if conditions[position] != FALSE:
                 inner = self.turned(path.under(conjuncts[position]), link, 0)
                 self.visit(argument_at(self.pool, link, 1), environment, inner, out)
-            path = self.turned(path, link, 1)
+            if position < MAX_ELSE_TURNS:
+                path = self.turned(path, link, 1)
         if term != NO_TERM:
             self.visit(term, environment, path.under(conjuncts[len(chain)]), out)
         return 0

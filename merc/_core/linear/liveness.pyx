@@ -30,7 +30,8 @@ cdef class Transfer:
 
     cdef Py_ssize_t source
     cdef object kept  # the parameters that it does not update
-    cdef list flows  # pairs: a parameter that it updates, and those that the new value reads
+    cdef object computed  # those whose new values read parameters
+    cdef dict reads  # what each of those reads, by the length of its own mask
 
 
 @cython.final
@@ -89,34 +90,37 @@ cdef class Liveness:
 
     cdef Transfer transfer(self, Edge edge):
         cdef Transfer transfer = Transfer.__new__(Transfer)
-        transfer.source, transfer.flows = edge.source, []
+        transfer.source, transfer.computed, transfer.reads = edge.source, 0, {}
         updated = 0
         for parameter, value in edge.step.updates.items():
             bit, reads = self.read_by(parameter), self.read_by(value)
             updated |= bit
             if reads:
-                transfer.flows.append((bit, reads))
+                transfer.computed |= bit
+                transfer.reads[bit.bit_length()] = reads
         transfer.kept = ~updated
         return transfer
 
     cdef int propagate(self, list edges) except -1:
+        """Each parameter is carried back over each edge once, when it turns out to be live after it."""
         cdef list incoming = [[] for _ in self.live]
-        cdef dict pending = dict.fromkeys(range(len(self.live)))
+        cdef dict pending = {point: mask for point, mask in enumerate(self.live) if mask}
         cdef Edge edge
         cdef Transfer transfer
         for edge in edges:
             incoming[edge.target].append(self.transfer(edge))
         while pending:
-            target = pending.popitem()[0]
+            target, found = pending.popitem()
             for transfer in incoming[target]:
-                after = self.live[target]
-                needed = after & transfer.kept
-                for bit, reads in transfer.flows:
-                    if after & bit:
-                        needed |= reads
-                if needed & ~self.live[transfer.source]:
+                needed, computed = found & transfer.kept, found & transfer.computed
+                while computed:
+                    lowest = computed & -computed
+                    needed |= transfer.reads[lowest.bit_length()]
+                    computed ^= lowest
+                needed &= ~self.live[transfer.source]
+                if needed:
                     self.live[transfer.source] |= needed
-                    pending[transfer.source] = None
+                    pending[transfer.source] = pending.get(transfer.source, 0) | needed
         return 0
 
     cdef list members(self, mask):

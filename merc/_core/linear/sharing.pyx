@@ -5,7 +5,8 @@ for each call, but the text doubles each time, and so does the work of evaluatin
 
     (x2 + x2 whr x2 = x1 + x1 end) whr x1 = x + x end
 
-A `whr` is the application of a lambda.
+A `whr` is the application of a lambda, and evaluates its definition first. Where that could go wrong, a new function
+stands for the part instead.
 """
 
 cimport cython
@@ -23,15 +24,19 @@ cdef enum:
     MIN_NAMED = 8  # nodes; a smaller part is simply repeated
 
 
-def with_sharing(Enumerator rewriter, Term term):
-    """An equal term or action, which is the same unless it is huge and repetitive."""
+def with_sharing(Enumerator rewriter, abbreviation, Term term):
+    """An equal term or action, which is the same unless it is huge and repetitive.
+
+    `abbreviation` gives a call that stands for a term.
+    """
     cdef Pool pool = rewriter.pool
     if pool.nodes[term].size < MAX_SIZE:
         return term
     if pool.nodes[term].sort == ACTION:
-        return pool.apply(head_of(pool, term), [with_sharing(rewriter, argument) for argument in pool.arguments(term)])
+        arguments = [with_sharing(rewriter, abbreviation, argument) for argument in pool.arguments(term)]
+        return pool.apply(head_of(pool, term), arguments)
     cdef Parts parts = Parts(rewriter, term)
-    return parts.named() if parts.is_repetitive() else term
+    return parts.named(abbreviation) if parts.is_repetitive() else term
 
 
 @cython.final
@@ -94,7 +99,7 @@ cdef class Parts:
                 bound.add(term)
         return (set(self.ordered) - may_not_end - bound) | self.always_evaluated()
 
-    cdef Term named(self) except -1:
+    cdef Term named(self, abbreviation) except -1:
         cdef Pool pool = self.pool
         cdef set movable = self.movable()
         cdef dict uses = {}, images = {}
@@ -105,7 +110,10 @@ cdef class Parts:
                 uses[operand] = uses.get(operand, 0) + 1
         for term in self.ordered:
             image = self.rebuilt(term, [images[operand] for operand in self.operands(term)])
-            if uses.get(term, 0) > 1 and pool.nodes[image].size >= MIN_NAMED and term in movable:
+            is_repeated = uses.get(term, 0) > 1 and pool.nodes[image].size >= MIN_NAMED
+            if is_repeated and term not in movable:
+                image = abbreviation(image)
+            elif is_repeated:
                 name = pool.variable(f"x{len(definitions) + 1}@shared", pool.nodes[term].sort)
                 definitions.append((name, image))
                 image = name

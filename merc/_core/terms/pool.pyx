@@ -399,15 +399,18 @@ cdef class Pool:
         for free_variable in self.free(term):
             image = inner[free_variable] = mapping.get(free_variable, free_variable)
             taken.update(self.free(image))
+        cdef bint is_apart = True  # then the body can go on with this walk, and so shares its work
         for i in range(count):
             variable = renamed = argument_at(self, term, i)
+            is_apart &= variable not in taken and variable not in mapping
             while renamed in taken:
                 renamed = self.variable(self.name(renamed) + "'", self.nodes[variable].sort)
             taken.add(renamed)
             inner[variable] = renamed
             push(&self.stack, renamed)
-        self.start_walk()
-        push(&self.stack, self.replace(argument_at(self, term, count), inner, floor))
+        if not is_apart:
+            self.start_walk()
+        push(&self.stack, self.replace(argument_at(self, term, count), mapping if is_apart else inner, floor))
         self.walk = outer
         term = self.binder(self.nodes[term].head, self.stack.data + base, count + 1)
         self.stack.size = base
