@@ -11,7 +11,7 @@ find_package(Threads REQUIRED)
 set(package "${PROJECT_SOURCE_DIR}/merc")
 
 set(CMAKE_CXX_STANDARD 17)
-set(directives language_level=3,wraparound=False,cdivision=True,binding=False,auto_pickle=False)
+set(directives language_level=3,wraparound=False,cdivision=True,binding=False,always_allow_keywords=False,auto_pickle=False)
 if(NOT MSVC)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 endif()

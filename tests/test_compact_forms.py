@@ -67,7 +67,8 @@ def test_the_simulator_follows_a_long_chain_to_its_end():
 def test_deeply_nested_conditions_stay_small():
     def nest(n):
         branches = "".join(f"(x + y > {i}) -> (a({i}) . delta + " for i in range(n))
-        return f"act a: Nat; b; proc P(x, y: Nat) = {branches} delta {')' * n}; init sum x: Bool . b . P(if(x, 290, 2), 0);"
+        start = "init sum x: Bool . b . P(if(x, 290, 2), 0);"
+        return f"act a: Nat; b; proc P(x, y: Nat) = {branches} delta {')' * n}; {start}"
 
     small, large = [len(str(merc.linearise(merc.loads(nest(n))))) for n in (300, 900)]
     assert large < 3.5 * small

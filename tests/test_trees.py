@@ -15,7 +15,12 @@ eqn  zero(k) = 0;
 """
 SPECIFICATION = merc.loads(DECLARATIONS)
 # How the key k is written, for each sort of keys.
-KEYS = {"Nat": "{}", "Int": "({} - 20)", "Pair": "pair({0} div 2, {0} mod 2 == 1)", "FSet(Nat)": "{{{0} mod 3, {0} + 3}}"}
+KEYS = {
+    "Nat": "{}",
+    "Int": "({} - 20)",
+    "Pair": "pair({0} div 2, {0} mod 2 == 1)",
+    "FSet(Nat)": "{{{0} mod 3, {0} + 3}}",
+}
 
 
 def set_text(elements, sort):
@@ -103,5 +108,7 @@ def test_what_has_no_value_may_stand_among_the_entries():
 def test_a_sum_ranges_over_a_tree():
     elements = list(range(0, 200, 3))
     for sort, literal in (("FSet", set_text(elements, "Nat")), ("Bag", bag_text([(k, 2) for k in elements], "Nat"))):
-        process = f"act a: Nat; proc P(c: {sort}(Nat)) = sum k: Nat . (k in c) -> a(k) . P(c + c - c); init P({literal});"
+        process = (
+            f"act a: Nat; proc P(c: {sort}(Nat)) = sum k: Nat . (k in c) -> a(k) . P(c + c - c); init P({literal});"
+        )
         assert sorted(map(str, merc.explore(merc.loads(process)).labels)) == sorted(f"a({k})" for k in elements)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, NO_SORT, PROCESS, REAL
+from merc._core.sorts.scopes import Declared, Local
 from merc._core.terms.pool import NO_TERM, TUPLE
 from merc.check.expressions import DataWalk, Groups
 from merc.check.operators import check_operator
-from merc.check.report import Declared, Local, Report
+from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.model import forms
 from merc.model.processes import Operator
@@ -60,7 +61,6 @@ class ProcessWalk(DataWalk):
         """Walk the right side of an equation; returns its constraint."""
         self._enclosing = symbol
         shadowed = self.enter(parameters)
-        self.mention(parameters)
         self.behaviour(body)
         self.leave(shadowed)
         return self.solver.last()
@@ -81,7 +81,7 @@ class ProcessWalk(DataWalk):
             outer = len(self._summed)
             self._summed += [name.text for names in children[0].children for name in names.children[0].children]
             tag = forms.SUM if kind == "sum" else forms.DIST
-            self.bound(op.SCOPE, tag, children[0].children, node, lambda: self._bound_process(node))
+            self.bound(op.SCOPE, tag, children[0].children, node, self._bound_process, node)
             del self._summed[outer:]
         elif kind == "at":
             self.behaviour(children[0])

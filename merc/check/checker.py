@@ -83,7 +83,6 @@ def _check_tree(tree: Node, kind: str, source: Source, syntax_errors: list[Diagn
     heads = [walk.declare_equation(equation, role, result) for equation in equations]
     walk_equations(tree.children, walk)
     global_variables = walk.enter_globals(declarations["glob"])
-    walk.mention(global_variables)
     bodies = [walk.body(*head, equation.children[-1]) for head, equation in zip(heads, equations)]
     initial = [walk.initial(node) for node in declarations["init"]]
     signature.resolver.check_well_founded()

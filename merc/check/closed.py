@@ -7,10 +7,11 @@ from collections.abc import Callable
 from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, FORMULA
+from merc._core.sorts.scopes import Local
 from merc._core.terms.pool import TUPLE
 from merc.check.checker import Checked
 from merc.check.expressions import DataWalk
-from merc.check.report import Local, Report
+from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.diagnostics.errors import TypeCheckError
 from merc.diagnostics.source import Source

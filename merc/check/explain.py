@@ -9,9 +9,9 @@ from typing import NamedTuple
 from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BAG, BOOL, FBAG, FSET, FUNCTION, HOLE, LIST, PARAMETER, POS, REAL, SET
+from merc._core.sorts.scopes import Declared
 from merc._core.terms.pool import BUILTIN
 from merc.check import cures
-from merc.check.report import Declared
 from merc.check.unknown_names import UnknownNames
 from merc.check.walked import Walked
 from merc.check.wording import SortWords, declaration_text

@@ -7,6 +7,7 @@ from itertools import chain
 from merc._core import SortId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ANY, BOOL, FORMULA, NO_SORT, REAL
+from merc._core.sorts.scopes import Declared
 from merc._core.terms.pool import BUILTIN, TRUE
 from merc.check.behaviour import ProcessWalk
 from merc.check.report import Report
@@ -69,7 +70,7 @@ class FormulaWalk(ProcessWalk):
             self.binders.append(node)
             tag = forms.FORMULA_TAGS[text]
             inner = self._operand_language(node, language)
-            self.bound(op.SCOPE, tag, children[0].children, node, lambda: self.formula(children[1], inner, negated))
+            self.bound(op.SCOPE, tag, children[0].children, node, self.formula, children[1], inner, negated)
         elif kind == "fixpoint":
             self._fixpoint(node, negated)
         else:
@@ -174,13 +175,12 @@ class FormulaWalk(ProcessWalk):
             self.report.doubtful.add(name.text)
         else:
             symbols = [self.pool.symbol(f"{name.text}@{name.start}", self.pool.sorts.function(sorts, FORMULA))]
-            domain = [local.declared.result or name for local in locals_]
-            declared = self.report.declared("propositional variable", name, domain)
-            self.report.symbols[symbols[0]] = declared._replace(scope=node)
+            domain = tuple([local.declared.result or name for local in locals_])
+            declared = Declared("propositional variable", name, self.report.source, domain, scope=node)
+            self.report.symbols[symbols[0]] = declared
         homonyms = self._fixpoints.setdefault(name.text, [])
         homonyms.append((self.solver.group(symbols), negated))
         shadowed = self.enter(locals_)
-        self.mention(locals_)
         self.formula(body, self.language, negated)
         self.leave(shadowed)
         homonyms.pop()

@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from merc._core import SortId, TermId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import ACTION
+from merc._core.sorts.scopes import Declared, Local
 from merc._core.terms.pool import Pool
 from merc.check.checker import Checked, declare, walk_equations
 from merc.check.formulas import MODAL, FormulaWalk
-from merc.check.report import Declared, Local, Report
+from merc.check.report import Report
 from merc.check.signature import Signature
 from merc.check.structure import check_structure
 from merc.diagnostics.source import Source
@@ -33,7 +34,7 @@ def check_formula(source: Source, against: Checked) -> Checked:
     model = Model(Data(Pool()), source)
     signature = Signature(model.data, Report(against.model.source))
     walk = FormulaWalk(signature, signature.report, MODAL)
-    walk.enter_globals(declare(against.tree.children, signature, model)["glob"])
+    walk.enter_globals(declare(against.tree.children, signature, model)["glob"], mentions=False)
     return _check(model, walk, checks_sorts=not against.errors)
 
 
@@ -134,7 +135,7 @@ class _Adopter:
             signature.report.symbols.update({symbol: self._declared("function", symbol) for symbol in symbols})
         for action in dict.fromkeys(actions):
             signature.behaviours.setdefault(self.pool.name(action), []).append(action)
-            signature.report.symbols[action] = self._declared("action", action)._replace(result=None)
+            signature.report.symbols[action] = self._declared("action", action)
         for variable in variables:
             declared = self._declared("global variable", variable)
             walk.scope[declared.name.text] = Local(op.KNOWN, variable, len(walk.variables), declared)
@@ -143,7 +144,8 @@ class _Adopter:
     def _declared(self, role: str, term: TermId) -> Declared:
         sorts, sort = self.pool.sorts, self.pool.sort(term)
         domain = tuple(map(self._sort, sorts.domain(sort)))
-        return Declared(role, self._name(self.pool.name(term)), self.source, domain, self._sort(sorts.result(sort)))
+        result = None if role == "action" else self._sort(sorts.result(sort))
+        return Declared(role, self._name(self.pool.name(term)), self.source, domain, result)
 
     def _name(self, name: str) -> Node:
         start = self._places.get(name, 0)

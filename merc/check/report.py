@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from merc._core import SortId, TermId
+from merc._core.sorts.scopes import Declared
 from merc.diagnostics.errors import Diagnostic, diagnose, listed
 from merc.diagnostics.source import Source
 from merc.syntax.names import NAME_PATTERN
@@ -17,31 +18,6 @@ MAX_LINES = 6  # that one note lists
 _NAME = NAME_PATTERN + "+"  # possessive, so that a search never goes back into a name
 _DECLARING = r"\b(?:sort|cons|map|var|glob|act|proc)\b|\A[\w'\s,]++[:;]"
 _HEAD = rf"(?<![\w'])({_NAME})\s*+(?:=(?![=>])|\([\w'\s,]++:)"
-
-
-class Declared(NamedTuple):
-    """Where a name was introduced. `domain` and `result` are its sorts as the user wrote them."""
-
-    role: str
-    name: Node
-    source: Source
-    domain: tuple[Node, ...] = ()
-    result: Node | None = None
-    scope: Node | None = None  # of a variable
-
-
-class Local(NamedTuple):
-    """A variable in scope, as the arguments of the constraint for a use of it."""
-
-    operation: int
-    payload: int
-    detail: int
-    declared: Declared
-
-    @property
-    def variable(self) -> TermId:
-        """Not for a variable of `whr`, whose payload is the constraint that defines it."""
-        return TermId(self.payload)
 
 
 class _Missing(NamedTuple):

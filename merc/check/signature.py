@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from merc._core import SortId, TermId
 from merc._core.sorts.lattice import ACTION, BOOL, FUNCTION, NAMED, NO_SORT, REAL
+from merc._core.sorts.scopes import Declared
 from merc._core.terms.pool import CONSTRUCTOR, NO_TERM
 from merc.check.builtins import Builtins, schemes
-from merc.check.report import Declared, Report
+from merc.check.report import Report
 from merc.check.sorts import SortResolver, domain_nodes
 from merc.model.data import FREE_CONSTRUCTOR, Data, Variant
 from merc.syntax.tree import Node

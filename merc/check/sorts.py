@@ -6,7 +6,8 @@ from itertools import chain
 
 from merc._core import SortId, TermId
 from merc._core.sorts.lattice import BAG, BOOL, FBAG, FSET, FUNCTION, INT, LIST, NAMED, NAT, NO_SORT, POS, REAL, SET
-from merc.check.report import Declared, Report
+from merc._core.sorts.scopes import Declared
+from merc.check.report import Report
 from merc.model.data import Data, sorts_within
 from merc.support.graphs import strong_components
 from merc.syntax.names import fresh_name

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from merc._core import SortId
 from merc._core.sorts import solver as op
 from merc._core.sorts.lattice import NO_SORT
+from merc._core.sorts.scopes import Declared
 from merc.check.behaviour import ProcessWalk
-from merc.check.report import Declared
 from merc.check.wording import SortWords, declared_sort_text
 from merc.diagnostics.source import Source, Span
 from merc.syntax.tree import Node

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
+from merc._core.sorts.scopes import Declared
 from merc.check.builtins import schemes
 from merc.check.cures import FOREIGN_NAMES, for_short_scope
-from merc.check.report import Declared
 from merc.check.walked import Walked
 from merc.syntax.tree import Node
 

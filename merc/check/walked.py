@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Protocol
 
 from merc._core import TermId
+from merc._core.sorts.scopes import Declared, Local
 from merc._core.sorts.solver import Solver
 from merc._core.terms.pool import Pool
-from merc.check.report import Declared, Local, Report
+from merc.check.report import Report
 from merc.check.signature import Signature
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from merc._core import SortId
 from merc._core.sorts.lattice import ACTION, FORMULA, PROCESS, REAL
-from merc.check.report import Declared
+from merc._core.sorts.scopes import Declared
 from merc.model.data import Data
 from merc.model.sort_text import domain_text, sort_text
 from merc.syntax.tree import Node

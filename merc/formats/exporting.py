@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from merc._core import SortId, TermId
 from merc._core.formats.aterms import Translator, Writer
+from merc._core.formats.lps_packets import equation_aterms
 from merc._core.sorts.lattice import FUNCTION, INT, NAT, POS, REAL
 from merc._core.terms.pool import BINDER, BUILTIN, NO_TERM, NUMBER, SYMBOL, VARIABLE
 from merc.check.builtins import schemes
@@ -75,16 +76,12 @@ class Export:
         self.writer.put(*aterms)
 
     def _write_data(self) -> None:
-        data, make, free_in = self.data, self.make, self.pool.free_in
-        term, terms = self.translator.term, self.translator.terms
+        data, make, term = self.data, self.make, self.translator.term
         declared = [(self.sort_name(name), self.definition(name, sort)) for name, sort in data.sort_names.items()]
         sorts = [name for name, definition in declared if definition is None]
         aliases = [make("SortRef", name, definition) for name, definition in declared if definition is not None]
         constructors = [term(constructor) for listed in data.constructors.values() for constructor in listed]
-        equations = [
-            make("DataEqn", terms(free_in((left, condition, right))), term(condition), term(left), term(right))
-            for condition, left, right in (equation[:3] for equation in data.equations)
-        ]
+        equations = equation_aterms(self.translator, data.equations)
         for part in (sorts, aliases, constructors, [term(mapping) for mapping in data.mappings], equations):
             self.put_counted(part)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merc._core.formats.lps_packets import put_summands
 from merc._core.sorts.lattice import BOOL, REAL
 from merc._core.terms.pool import TRUE
 from merc.formats.exporting import Export
@@ -19,7 +20,6 @@ class _ProcessWriter:
         self.export = export = Export(linear.data, MARKER)
         self.writer = export.writer
         self.translator = export.translator
-        self._places = {parameter: place for place, parameter in enumerate(linear.parameters)}
         self._and = export.symbol("&&", BOOL, BOOL, BOOL)
         self._certain = export.make("Distribution", self.writer.sequence([]), export.number(1, REAL))
 
@@ -29,17 +29,7 @@ class _ProcessWriter:
         writer.put(writer.sequence([export.action_label(action) for action in linear.actions]))
         export.put_counted([translator.term(variable) for variable in linear.globals])
         writer.put(parameters)
-        writer.put_count(len(linear.steps))
-        for step in linear.steps:
-            updated = sorted(step.updates, key=self._places.__getitem__)
-            writer.put(
-                self._distribution(step),
-                translator.terms(step.variables),
-                self._condition(step),
-                export.actions(step.actions),
-                export.time(step.time),
-                translator.pairs("DataVarIdInit", updated, step.updates),
-            )
+        put_summands(export, linear.steps, linear.parameters, self._and, self._distribution)
         deadlocks = linear.deadlocks if linear.is_timed else [*linear.deadlocks, Deadlock()]
         writer.put_count(len(deadlocks))
         for step in deadlocks:

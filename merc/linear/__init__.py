@@ -14,7 +14,7 @@ These words are used throughout:
     draws       the variables of a `dist`; to draw is to give them values
     frame       a process expression that is still to be done; the stack of them is the continuation (`frames.py`)
     first step  a step that a frame can begin with, and the frames that replace it then (`first_steps.py`)
-    point       a stack of frames, as a node of the control graph (`control.py`)
+    point       a stack of frames, as a node of the control graph (`_core/linear/control.pyx`)
     union       steps of different components that happen together without communicating (`composition.py`)
     demand      the multi-actions that the operators further out let through (`demand.py`)
     route       the way through the source to an action (`model/linear.py`)

@@ -5,22 +5,26 @@ has the parameters that stay constant in it filled in, and gets one more paramet
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from merc._core import SortId, TermId
+from merc._core.linear.control import Graph, Unfolding, reachable_frames
+from merc._core.linear.copies import controlled_steps, own_edges, point_value
 from merc._core.linear.liveness import Edge
-from merc._core.linear.steps import Start, Step, distinct
+from merc._core.linear.steps import Start, Step
 from merc._core.sorts.lattice import POS
+from merc._core.terms.pool import NO_TERM
 from merc.linear.context import Context
-from merc.linear.control import Graph, Point, Unfolding, reachable_frames
 from merc.linear.first_steps import FirstSteps
-from merc.linear.frames import Push
+from merc.linear.frames import Frame, Push
 from merc.linear.reduction import constants_among
-from merc.support.graphs import reachable
+from merc.support.graphs import reachable, strong_components
 
 if TYPE_CHECKING:
     from merc.linear.stack import StackEncoding
+
+Point = tuple[Frame, ...]  # the top of the stack comes last
 
 
 class Component(NamedTuple):
@@ -41,7 +45,7 @@ class Components:
         self._unfolding = Unfolding(frames)
         self._graphs: dict[Point, tuple[Graph, StackEncoding | None]] = {}
 
-    def build(self, pushes: Sequence[Push], name: str, suffix: str) -> Component:
+    def build(self, pushes: tuple[Push, ...], name: str, suffix: str) -> Component:
         """`suffix` goes after the names of its variables."""
         start, point = self._unfolding.push(Start({}), (), pushes)
         key = tuple([frame for frame, _ in pushes])
@@ -52,15 +56,28 @@ class Components:
             start = stack.start(pushes)
         return _Copy(self.frames.context, graph, start, suffix, self.global_names).component(name)
 
-    def _graph(self, pushes: Sequence[Push], point: Point) -> "tuple[Graph, StackEncoding | None]":
-        used, is_unbounded = reachable_frames(self.frames, pushes)
+    def _graph(self, pushes: tuple[Push, ...], point: Point) -> "tuple[Graph, StackEncoding | None]":
+        used, growing = reachable_frames(self.frames, pushes)
         self.frames.of(self.frames.deadlock)
+        is_unbounded = growing and self._can_grow_for_ever(used, growing)
         if not is_unbounded and (graph := self._unfolding.graph(point, len(used))):
             return graph, None
         from merc.linear.stack import StackEncoding  # few models need it
 
         stack = StackEncoding(self.frames, used)
         return stack.graph(point[0].can_terminate), stack
+
+    def _can_grow_for_ever(self, used: list[Frame], growing: list[Frame]) -> bool:
+        """Whether a frame that is pushed above another can lead back to the one that pushed them."""
+        # Under a frame that cannot terminate, the stack is dropped.
+        kept = {f: [pushes for _, pushes in self.frames.of(f) if pushes and pushes[-1][0].can_terminate] for f in used}
+        component = strong_components({f: [pushed for pushes in kept[f] for pushed, _ in pushes] for f in used})
+        return any(
+            component[frame] == component[pushed]
+            for frame in dict.fromkeys(growing)
+            for pushes in kept[frame]
+            for pushed, _ in pushes[:-1]
+        )
 
 
 class _Copy:
@@ -95,50 +112,23 @@ class _Copy:
 
     def component(self, name: str) -> Component:
         context, graph = self.context, self.graph
-        edges, deadlocks, ends = self._own(graph.edges), self._own(graph.deadlocks), self._own(graph.ends)
+        edges, _, ends = parts = [
+            own_edges(context, part, self.mapping, self.when_dead, self.bit, self.recorder)
+            for part in (graph.edges, graph.deadlocks, graph.ends)
+        ]
         points: Collection[int] = range(graph.size)
         if len(edges) < len(graph.edges):
             points = _reachable_points(edges + ends)
         start = self.recorder.starting(self.start) if self.recorder else self.start
         start = context.simplified(start, self.mapping) or start
         start.mask, start.origin = self.bit, context.model.initial
-        parts = [[edge for edge in part if edge.source in points] for part in (edges, deadlocks, ends)]
-        guards = self._add_control(start, points, parts) if len(points) > 1 else []
-        steps, deadlock_steps, end_steps = [distinct([edge.step for edge in part]) for part in parts]
+        control, guards = NO_TERM, []
+        if len(points) > 1:
+            control = self._variable("s", POS)
+            start.updates = {control: point_value(context, 0)} | start.updates
+            guards = [context.equal(control, point_value(context, point)) for point in points]
+        steps, deadlock_steps, end_steps = [controlled_steps(context, part, points, control) for part in parts]
         return Component(name, start, steps, deadlock_steps, end_steps, guards)
-
-    def _own(self, edges: list[Edge]) -> list[Edge]:
-        """The edges with this copy's variables, but for those that its constants rule out."""
-        when_dead = self.when_dead
-        found = []
-        for edge in edges:
-            step = edge.step
-            if step.updates or edge.dying:
-                step = step.copy()
-                step.updates = {p: value for p, value in step.updates.items() if p in when_dead}
-                for parameter in edge.dying:
-                    if parameter in when_dead:
-                        step.updates[parameter] = when_dead[parameter]
-            if self.recorder:
-                step = self.recorder.recording(step)
-            if simplified := self.context.simplified(step, self.mapping):
-                simplified.mask = self.bit
-                found.append(Edge(edge.source, edge.target, simplified))
-        return found
-
-    def _add_control(self, start: Start, points: Collection[int], parts: list[list[Edge]]) -> list[TermId]:
-        """Make the steps test and set the control point. Gives the test for each point."""
-        control = self._variable("s", POS)
-        values = {point: self.context.pool.number(point + 1, POS) for point in points}
-        guards = {point: self.context.equal(control, value) for point, value in values.items()}
-        start.updates = {control: values[0]} | start.updates
-        for part in parts:
-            for edge in part:
-                step = edge.step
-                step.conjuncts = (guards[edge.source], *step.conjuncts)
-                if edge.target != edge.source:
-                    step.updates = {control: values[edge.target]} | step.updates
-        return list(guards.values())
 
 
 def _reachable_points(edges: list[Edge]) -> Collection[int]:

@@ -78,7 +78,8 @@ def _by_branch_number(context: Context, conditions: Sequence[TermId]) -> list[tu
 def abbreviated(context: Context, conjuncts: Sequence[TermId], bound: Collection[TermId]) -> tuple[TermId, ...]:
     """With one call for all conjuncts that neither the analyses nor the search for a sum variable need to see."""
     pool, summed = context.pool, set(bound)
-    kept, hidden = [], []
+    kept: list[TermId] = []
+    hidden: list[TermId] = []
     for conjunct in conjuncts:
         is_needed = context.simplifier.guard(conjunct)[0] != NO_TERM or not summed.isdisjoint(pool.free(conjunct))
         (kept if is_needed else hidden).append(conjunct)

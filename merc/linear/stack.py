@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from merc._core import SortId, TermId
+from merc._core.linear.control import Graph
 from merc._core.linear.liveness import Edge
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import NO_TERM
-from merc.linear.control import Graph, bound_variables
 from merc.linear.first_steps import FirstSteps
 from merc.linear.frames import Frame, Push
 from merc.model.data import FREE_CONSTRUCTOR, Variant
@@ -75,7 +75,7 @@ class StackEncoding:
         end = self._pushed(Step((), (has_ended,), (), {}), [(self.frames.deadlock, {})], {}, stack)
         edges, waits = [Edge(0, 0, step) for step in steps], [Edge(0, 0, deadlock) for deadlock in deadlocks]
         ends = [Edge(0, 0, end)] if can_terminate else []
-        return Graph(1, edges, waits, ends, {stack: None}, [stack], bound_variables(edges + waits))
+        return Graph(1, edges, waits, ends, [stack], [stack])
 
     def _is(self, variant: Variant, stack: TermId) -> TermId:
         return self.pool.apply(variant.recogniser, [stack])

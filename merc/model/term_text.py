@@ -84,7 +84,7 @@ class TermPrinter(Printer):
     ) -> None:
         self.data = data
         pool = data.pool
-        super().__init__(pool, INFIX, WIDENINGS, POSTFIX, ATOM)
+        super().__init__(pool, INFIX, WIDENINGS, PREFIX, POSTFIX, ATOM)
         self.exact = exact
         self.as_value = as_value  # spell the body of a function as mCRL2 does, without `!=`, `>` and `>=`
         self.internal = internal  # show the internal functions, rather than their notations
@@ -151,7 +151,9 @@ class TermPrinter(Printer):
             return "operator"
         if name in WIDENINGS:
             return "unshown"
-        return "special" if name in (*_PREFIXES, *_UPDATES, *_COMPREHENSIONS) else "call"
+        if name in _PREFIXES:
+            return "prefix"
+        return "special" if name in (*_UPDATES, *_COMPREHENSIONS) else "call"
 
     def _check_size(self, term: TermId) -> None:
         if tree_size(self.pool, term, self._sizes) > MAX_PRINTED:
@@ -161,8 +163,6 @@ class TermPrinter(Printer):
         kind, head, arguments = self.pool.parts(term)
         if kind == APPLICATION:
             return self._application(term, head, arguments)
-        if kind == VARIABLE:
-            return self._variable(term), ATOM
         if kind == NUMBER:
             return self._number(term)
         body = (self._typed if head == LAMBDA else self.text)(arguments[-1], precedence.BINDER)

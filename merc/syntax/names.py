@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from itertools import repeat
+from operator import contains
 
 NAME_PATTERN = r"[A-Za-z_][A-Za-z_0-9']*"  # NAME in grammar.lark
 
@@ -10,7 +12,7 @@ NAME_PATTERN = r"[A-Za-z_][A-Za-z_0-9']*"  # NAME in grammar.lark
 def fresh_name(wanted: str, *taken: Container[str]) -> str:
     """`wanted`, or else the first of `wanted1`, `wanted2`, ... that none of `taken` has."""
     name, number = wanted, 0
-    while any(name in names for names in taken):
+    while any(map(contains, taken, repeat(name))):
         number += 1
         name = f"{wanted}{number}"
     return name

@@ -13,9 +13,9 @@ from merc.syntax.tree import Node
 
 
 @cache
-def _driver() -> Driver[Node]:
+def _driver() -> Driver:
     with open(os.path.join(os.path.dirname(__file__), "grammar.tables"), "rb") as tables:
-        return Driver(tables.read(), Node)
+        return Driver(tables.read())
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from merc._core.parsing.tree import SyntaxNode
+from merc._core.parsing.tree import Node
 from merc.syntax.precedence import (
     ALTERNATIVES,
     AT,
@@ -120,13 +120,13 @@ _LAYOUTS: dict[str, Layout] = {
 }
 
 
-def print_tree(tree: SyntaxNode) -> str:
+def print_tree(tree: Node) -> str:
     out: list[str] = []
     _write(tree, 0, out)
     return "".join(out)
 
 
-def _write(node: SyntaxNode, least: int, out: list[str]) -> None:
+def _write(node: Node, least: int, out: list[str]) -> None:
     level, parts = _LAYOUTS.get(node.kind) or _varying_layout(node)
     bracketed = not _is_unit(node) if least == UNIT else level < least
     if bracketed:
@@ -143,7 +143,7 @@ def _write(node: SyntaxNode, least: int, out: list[str]) -> None:
         out.append(")")
 
 
-def _is_unit(node: SyntaxNode) -> bool:
+def _is_unit(node: Node) -> bool:
     while node.kind in ("unary", "apply"):
         node = node.children[0]
     return node.kind in ("name", "number")
@@ -154,7 +154,7 @@ def _name_and_arguments(end: int) -> list[str | Slot]:
     return [child(0), "(", joined(", ", start=1, stop=end), ")"] if end > 1 else [child(0)]
 
 
-def _varying_layout(node: SyntaxNode) -> Layout:
+def _varying_layout(node: Node) -> Layout:
     count = len(node.children)
     match node.kind:
         case "binary":

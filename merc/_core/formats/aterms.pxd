@@ -35,6 +35,7 @@ cdef class Writer:
     cdef int share(self, const int* key, Py_ssize_t length) except -1
     cpdef int word(self, uint64_t value) except -1
     cdef int prepend(self, int item, int rest) except -1
+    cpdef int sequence(self, list items) except -1
     cdef int output(self, int aterm) except -1  # makes it the stream's next output
     cpdef int put_count(self, uint64_t count) except -1
 
@@ -55,6 +56,9 @@ cdef class Translator:
     cdef Ints key
 
     cpdef int term(self, int root) except -1
+    cpdef int terms(self, object terms) except -1
+    cpdef int pairs(self, str name, object keys, dict values) except -1
+    cpdef int chain(self, int connective, tuple operands) except -1
     cdef bint is_plain(self, int term) noexcept
     cdef int image(self, int term) except -1
     cdef int application_of(self, Py_ssize_t arity) except -1

@@ -95,7 +95,7 @@ cdef class Writer:
         cdef int[3] key = [self.list_function, item, rest]
         return self.share(key, 3)
 
-    def sequence(self, list items):
+    cpdef int sequence(self, list items) except -1:
         """The list of these aterms."""
         cdef int aterm = self.empty_list
         for item in reversed(items):
@@ -197,11 +197,11 @@ cdef class Translator:
             self.applications.data[arity] = self.writer.function(self.application, arity + 1)
         return self.applications.data[arity]
 
-    def terms(self, terms):
+    cpdef int terms(self, object terms) except -1:
         """The list of these terms."""
         return self.writer.sequence([self.term(term) for term in terms])
 
-    def pairs(self, str name, keys, dict values):
+    cpdef int pairs(self, str name, object keys, dict values) except -1:
         """The list of the function `name` of each key and its value."""
         cdef int[3] key
         key[0] = self.writer.function(name, 2)
@@ -211,10 +211,10 @@ cdef class Translator:
             items.append(self.writer.share(key, 3))
         return self.writer.sequence(items)
 
-    def chain(self, int operator, tuple operands):
-        """The aterm `operator` between one or more terms, nested to the right."""
+    cpdef int chain(self, int connective, tuple operands) except -1:
+        """The aterm `connective` between one or more terms, nested to the right."""
         cdef Py_ssize_t i = len(operands) - 1
-        cdef int[4] key = [self.application_of(2), operator, 0, self.term(operands[i])]
+        cdef int[4] key = [self.application_of(2), connective, 0, self.term(operands[i])]
         for i in reversed(range(i)):
             key[2] = self.term(operands[i])
             key[3] = self.writer.share(key, 4)

@@ -5,7 +5,13 @@ from merc._core.terms.pool import Pool
 
 class Printer:
     def __init__(
-        self, pool: Pool, infix: dict[str, tuple[int, int, int]], widenings: Container[str], postfix: int, atom: int
+        self,
+        pool: Pool,
+        infix: dict[str, tuple[int, int, int]],
+        widenings: Container[str],
+        prefix: int,
+        postfix: int,
+        atom: int,
     ) -> None: ...
     @property
     def pool(self) -> Pool: ...

@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 
 from merc._core.base.guard cimport descend, stack_floor
 from merc._core.terms.pool cimport (
-    APPLICATION, BINDER, BUILTIN, MAX_SIZE, SYMBOL, Pool, argument_at, head_of, is_small,
+    APPLICATION, BINDER, BUILTIN, MAX_SIZE, SYMBOL, VARIABLE, Pool, argument_at, head_of, is_small,
 )
 
 cdef enum:
@@ -17,8 +17,11 @@ cdef enum Notation:
     UNKNOWN   # not asked yet
     CALL      # f(x, y)
     OPERATOR  # x + y
+    PREFIX    # !x
     UNSHOWN   # a widening that the text leaves out
     SPECIAL   # the subclass does it
+
+cdef dict NOTATIONS = {"call": CALL, "operator": OPERATOR, "prefix": PREFIX, "unshown": UNSHOWN, "special": SPECIAL}
 
 cdef struct Syntax:  # of a function
     Notation notation
@@ -26,19 +29,21 @@ cdef struct Syntax:  # of a function
 
 
 cdef class Printer:
-    """A subclass says how each function is written, in `_notation`, and prints what is left, in `_special`."""
+    """A subclass says how each function is written, in `_notation`, names each `_variable`, and prints what is left,
+    in `_special`."""
 
     cdef readonly Pool pool
-    cdef int atom, postfix       # levels of precedence
+    cdef int atom, postfix, prefix  # levels of precedence
     cdef dict texts              # by term: its text and level
     cdef vector[Syntax] syntaxes  # by the term of a function
     cdef dict infix              # by operator: its levels
     cdef object widenings        # their names
 
-    def __init__(self, Pool pool, dict infix, widenings, int postfix, int atom):
+    def __init__(self, Pool pool, dict infix, widenings, int prefix, int postfix, int atom):
         self.pool = pool
         self.infix = infix
         self.widenings = widenings
+        self.prefix = prefix
         self.postfix = postfix
         self.atom = atom
         self.texts = {}
@@ -57,9 +62,10 @@ cdef class Printer:
         return separator.join([Printer.text(self, term, least) for term in terms])
 
     def assignments(self, dict values, int least):
-        return ", ".join([
-            f"{Printer.text(self, variable)} = {Printer.text(self, value, least)}" for variable, value in values.items()
-        ])
+        cdef list parts = []
+        for variable, value in values.items():
+            parts += (", ", Printer.text(self, variable), " = ", Printer.text(self, value, least))
+        return "".join(parts[1:])
 
     cdef tuple _with_level(self, int term):
         found = self.texts.get(term)
@@ -81,6 +87,8 @@ cdef class Printer:
         cdef Notation notation
         if kind == SYMBOL:
             return self.pool.name(term), self.atom
+        if kind == VARIABLE:
+            return self._variable(term), self.atom
         if is_small(self.pool, term) and self.pool.nodes[term].value >= 0:
             return str(self.pool.nodes[term].value), self.atom
         if kind != APPLICATION or self.pool.nodes[head].kind == BINDER:
@@ -88,6 +96,8 @@ cdef class Printer:
         notation = self.syntax_of(head).notation
         if notation == OPERATOR:
             return self._chain(term)
+        if notation == PREFIX and self.pool.name(argument_at(self.pool, term, 0)) != "==":
+            return self.pool.name(head) + Printer.text(self, argument_at(self.pool, term, 0), self.prefix), self.prefix
         if notation == UNSHOWN and self.has_plain_operand(term):
             return self._with_level(argument_at(self.pool, term, 0))
         if notation != CALL:
@@ -111,7 +121,7 @@ cdef class Printer:
             self.syntaxes.resize(function + 1, syntax)
         if self.syntaxes[function].notation == UNKNOWN:
             notation = self._notation(function)
-            syntax.notation = {"call": CALL, "operator": OPERATOR, "unshown": UNSHOWN, "special": SPECIAL}[notation]
+            syntax.notation = NOTATIONS[notation]
             syntax.level, syntax.left, syntax.right = self.infix.get(self.pool.name(function), (-1, 0, 0))
             self.syntaxes[function] = syntax
         return self.syntaxes[function]

@@ -33,6 +33,7 @@ class TooManyLinks(Exception):
 
 
 @cython.final
+@cython.no_gc
 cdef class Occurrence:
     """An action in one of the steps."""
 
@@ -55,6 +56,7 @@ cdef class Role:
 
 @cython.final
 @cython.freelist(32)
+@cython.no_gc
 cdef class Link:
     cdef tuple steps
     cdef object mask

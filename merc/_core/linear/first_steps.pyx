@@ -24,6 +24,7 @@ cdef enum:
 
 
 @cython.final
+@cython.no_gc
 cdef class Path:
     """What stands between the start of a frame and one of its actions."""
 
@@ -57,11 +58,6 @@ cdef class FrameWalk(FrameTable):
             self.visit(frame.term, {}, Path((), (), ()), found)
             frame.first_steps = found
         return frame.first_steps
-
-    def walked(self, Frame frame):
-        """The frame, with its draws and deadlocks known."""
-        FrameWalk.of(self, frame)
-        return frame
 
     def walk(self, Term term, dict environment, Path path, list out):
         """Add the first steps of `term` to `out`."""

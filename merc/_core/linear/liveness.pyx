@@ -1,56 +1,28 @@
-"""Finds the parameters that are *live* at each point of a control graph: those whose value there can be seen later.
-
-A dead parameter is set to a fixed value, so that it makes no states differ. In `sum d . r(d) . s(d) . P`, `d` is live
-between `r` and `s` only. This is the usual backward analysis, except that an update counts as a use only if its target
-is live. Sets of parameters are bit masks.
-"""
-
 cimport cython
 
-from merc._core.linear.steps cimport Step
-from merc._core.terms.pool cimport Pool
-
 
 @cython.final
+@cython.no_gc
 cdef class Edge:
-    """A step between two control points."""
-
-    cdef readonly Py_ssize_t source
-    cdef readonly Py_ssize_t target
-    cdef readonly Step step
-    cdef readonly list dying  # the parameters that are live before it and dead after it
-
-    def __init__(self, Py_ssize_t source, Py_ssize_t target, Step step):
-        self.source, self.target, self.step, self.dying = source, target, step, []
+    def __cinit__(self, Py_ssize_t source, Py_ssize_t target, Step step):
+        self.source, self.target, self.step, self.dying = source, target, step, ()
 
 
 @cython.final
+@cython.no_gc
 cdef class Transfer:
-    """How an edge carries liveness backwards."""
-
-    cdef Py_ssize_t source
-    cdef object kept  # the parameters that it does not update
-    cdef object computed  # those whose new values read parameters
-    cdef dict reads  # what each of those reads, by the length of its own mask
+    pass
 
 
 @cython.final
 cdef class Liveness:
-    """Making one takes the dead updates out of `edges`, and fills in `dying`. `deadlocks` only read."""
-
-    cdef Pool pool
-    cdef set not_parameters  # global and bound variables
-    cdef list parameters  # by the position of their bit
-    cdef dict reads  # by term: the parameters in it
-    cdef list live  # by control point
-
     def __init__(self, Pool pool, Py_ssize_t points, list edges, list deadlocks, global_variables):
         cdef Edge edge
         self.pool, self.parameters, self.reads, self.live = pool, [], {}, [0] * points
         self.not_parameters = set(global_variables)
         for edge in edges + deadlocks:
-            self.not_parameters.update(edge.step.variables)
-            self.not_parameters.update(edge.step.draws)
+            for variable in edge.step.variables + edge.step.draws:
+                self.not_parameters.add(variable)
         for edge in edges + deadlocks:
             for term in edge.step.observed():
                 self.live[edge.source] |= self.read_by(term)
@@ -64,10 +36,10 @@ cdef class Liveness:
             edge.step.updates = {p: value for p, value in edge.step.updates.items() if self.reads[p] & after}
             edge.dying = self.members(self.live[edge.source] & ~after)
 
-    def live_at(self, Py_ssize_t point):
+    cdef tuple live_at(self, Py_ssize_t point):
         return self.members(self.live[point])
 
-    def ever_live(self):
+    cdef tuple ever_live(self):
         ever = 0
         for mask in self.live:
             ever |= mask
@@ -123,10 +95,10 @@ cdef class Liveness:
                     pending[transfer.source] = pending.get(transfer.source, 0) | needed
         return 0
 
-    cdef list members(self, mask):
+    cdef tuple members(self, mask):
         cdef list found = []
         while mask:
             lowest = mask & -mask
             found.append(self.parameters[lowest.bit_length() - 1])
             mask ^= lowest
-        return found
+        return tuple(found)

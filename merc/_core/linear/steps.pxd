@@ -5,6 +5,7 @@
 #     sum variables . conjuncts -> actions @ time . dist draws[density] . P(updates)
 #
 # A stage never changes a step that it was given, nor its dictionary of updates. It changes a copy.
+# No step can be part of a cycle, so Python's cycle collector is not told of them.
 
 ctypedef int Term
 

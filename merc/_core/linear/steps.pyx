@@ -1,6 +1,9 @@
+cimport cython
+
 from merc._core.terms.pool cimport NO_TERM
 
 
+@cython.no_gc
 cdef class Step:
     def __init__(
         self, tuple variables, tuple conjuncts, tuple actions, dict updates, Term origin=NO_TERM, Term time=NO_TERM,
@@ -40,16 +43,19 @@ def _blank(kind):
     return kind.__new__(kind)
 
 
+@cython.no_gc
 cdef class Start(Step):
     def __init__(self, dict values):
         Step.__init__(self, (), (), (), values)
 
 
+@cython.no_gc
 cdef class Deadlock(Step):
     def __init__(self, tuple variables=(), tuple conjuncts=(), Term time=NO_TERM):
         Step.__init__(self, variables, conjuncts, (), {}, NO_TERM, time)
 
 
+@cython.no_gc
 cdef class CommRule:
     def __init__(self, tuple left, str result):
         self.left, self.result = left, result

@@ -45,7 +45,6 @@ cdef class Driver:
     cdef Terminal broken
     cdef vector[Production] productions
     cdef Climb[CLIMBS] climbs       # by a hash of their first three fields
-    cdef type node_class
 
 
 cdef class Parse:

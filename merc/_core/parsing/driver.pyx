@@ -19,7 +19,7 @@ class TooDeep(Exception):
 
 @cython.final
 cdef class Driver:
-    def __cinit__(self, bytes stored, type node_class):
+    def __cinit__(self, bytes stored):
         """`stored` is the file that generate_tables.py writes."""
         cdef dict tables = marshal.loads(stored)
         cdef Py_ssize_t actions_start = len(stored) - tables["actions"]
@@ -32,7 +32,6 @@ cdef class Driver:
         self.width = tables["width"]
         self.starts = tables["starts"]
         self.broken = self.terminals.index("_BROKEN")
-        self.node_class = node_class
         for nonterminal, length, kind, text_position in tables["productions"]:
             kind = NO_KIND if kind is None else len(self.terminals) + kind
             self.productions.push_back(Production(nonterminal, length, kind, text_position))
@@ -46,7 +45,7 @@ cdef class Driver:
             parse = Parse()
             parse.driver, parse.careful, parse.faults = self, careful, []
             parse.max_depth, parse.end_state = max_depth, end_state
-            parse.tree = Tree(text, list(self.words), self.node_class)
+            parse.tree = Tree(text, list(self.words))
             self.scanner.scan(text, internal, parse.tokens, parse.tree.words)
             self.scanner.mark(parse.tokens, start == "formula_file")
             parse.tree.records.reserve(parse.tokens.size())

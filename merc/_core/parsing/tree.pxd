@@ -1,5 +1,6 @@
 # Syntax trees. A tree is one array of records, so parsing makes no Python object for a node. Python sees a record
-# through a `SyntaxNode`, which is made when somebody asks for it; kernels read the records themselves.
+# through a `Node`, which is made when somebody asks for it; kernels read the records themselves.
+# Neither can be part of a cycle, so Python's cycle collector is not told of them.
 
 from libcpp.vector cimport vector
 
@@ -19,24 +20,23 @@ cdef struct Record:
     NodeIndex next_sibling
 
 
-cdef class SyntaxNode
+cdef class Node
 
 
 cdef class Tree:
     cdef vector[Record] records
     cdef list words       # kinds, keywords, operators and names
     cdef str source
-    cdef type node_class  # the subclass of SyntaxNode that Python gets
 
     # Append a node whose children, if any, are linked already.
     cdef NodeIndex add(self, Word kind, Word text, int start, int end, NodeIndex first_child) except -1
     # Append a node of another tree or of none, with all below it.
-    cdef NodeIndex copy(self, SyntaxNode node) except -1
+    cdef NodeIndex copy(self, Node node) except -1
     # A new view of a record.
-    cdef SyntaxNode node(self, NodeIndex index)
+    cdef Node node(self, NodeIndex index)
 
 
-cdef class SyntaxNode:
+cdef class Node:
     cdef readonly str kind
     cdef readonly str text
     cdef readonly int start
@@ -56,7 +56,7 @@ cdef class NodeList:
     cdef Tree last_tree
 
     cdef int append_record(self, Tree tree, NodeIndex index) except -1
-    cdef int append_node(self, SyntaxNode node) except -1
+    cdef int append_node(self, Node node) except -1
     cdef Tree tree_at(self, Py_ssize_t position)
     cdef Record* record_at(self, Py_ssize_t position) except NULL
 

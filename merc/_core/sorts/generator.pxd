@@ -7,14 +7,10 @@ from libcpp.vector cimport vector
 
 from merc._core.parsing.tree cimport NodeIndex, Tree
 from merc._core.sorts.constraints cimport Group, Operation, Sort
-from merc._core.sorts.solver cimport Solver
-from merc._core.terms.pool cimport Pool
+from merc._core.sorts.scopes cimport Scopes
 
 
-cdef class Generator:
-    cdef readonly Pool pool
-    cdef readonly Solver solver
-    cdef readonly dict scope                    # for each variable's name: a use's operation, payload and detail
+cdef class Generator(Scopes):
     cdef public object groups                   # a dictionary: the group of each function's name
     cdef public object behaviours               # likewise for actions and processes
     cdef public dict process_tags               # for each kind of process node that only combines its children

@@ -1,13 +1,14 @@
 from libc.stdint cimport int64_t
 
 from merc._core.base.guard cimport descend, stack_floor
-from merc._core.parsing.tree cimport NO_NODE, Record, SyntaxNode, kind_at, text_at
+from merc._core.parsing.tree cimport NO_NODE, Node, Record, kind_at, text_at
 from merc._core.sorts.constraints cimport (
     APPLY, BAG_OF, CALL, COMBINE, EQUATE, INSTANCE, KNOWN, LIST_OF, NAME, SET_OF, Term,
 )
 from merc._core.sorts.lattice cimport ANY, BOOL, FORMULA, NAT, POS, PROCESS
 from merc._core.sorts.lowering cimport PackedEquation
-from merc._core.terms.pool cimport TRUE, TUPLE, argument_at
+from merc._core.sorts.scopes cimport Local
+from merc._core.terms.pool cimport TRUE, TUPLE, Pool, argument_at
 
 cdef enum:
     NO_DETAIL = -1
@@ -38,7 +39,7 @@ cdef inline Group group_of(object groups, str name) except -1:
     return groups[name] if group is None else group
 
 
-def defined_names(SyntaxNode section):
+def defined_names(Node section):
     """The names that head the left sides in an `eqn` section."""
     section.record()
     cdef Tree tree = section.tree
@@ -54,11 +55,9 @@ def defined_names(SyntaxNode section):
     return names
 
 
-cdef class Generator:
-    def __init__(self, Pool pool):
-        self.pool = pool
-        self.solver = Solver(pool)
-        self.scope = {}
+cdef class Generator(Scopes):
+    def __init__(self, Pool pool, signature, report, reserved):
+        Scopes.__init__(self, pool, signature, report, reserved)
         self.if_then = pool.sorts.function((BOOL, ANY), PROCESS)
         self.if_then_else = pool.sorts.function((BOOL, ANY, ANY), PROCESS)
         self.conditional_equation = pool.sorts.function((BOOL, ANY), FORMULA)
@@ -69,7 +68,7 @@ cdef class Generator:
 
     # Data
 
-    def data(self, SyntaxNode node not None):
+    def data(self, Node node not None):
         node.record()
         self.expression(node.tree, node.index, stack_floor())
 
@@ -105,12 +104,10 @@ cdef class Generator:
 
     cdef int name(self, Tree tree, NodeIndex index) except -1:
         cdef str name = text_at(tree, index)
-        cdef int operation
-        cdef tuple variable = <tuple>self.scope.get(name)
+        cdef Local variable = self.scope.get(name)
         if variable is None:
             return self.emit(tree, index, NAME, group_of(self.groups, name), 0, NO_DETAIL)
-        operation = variable[0]
-        return self.emit(tree, index, <Operation>operation, variable[1], 0, variable[2])
+        return self.emit(tree, index, variable.operation, variable.payload, 0, variable.detail)
 
     cdef int number(self, Tree tree, NodeIndex index) except -1:
         cdef str digits = text_at(tree, index)
@@ -135,7 +132,7 @@ cdef class Generator:
     # Equations
 
     def add_equations(self, equations):
-        cdef SyntaxNode equation
+        cdef Node equation
         cdef char* floor = stack_floor()
         cdef bint has_condition
         for equation in equations:
@@ -166,7 +163,7 @@ cdef class Generator:
 
     # Processes
 
-    def process(self, SyntaxNode node not None):
+    def process(self, Node node not None):
         node.record()
         self.process_expression(node.tree, node.index, stack_floor())
 

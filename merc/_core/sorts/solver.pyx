@@ -19,7 +19,7 @@ backtracks or recurses over the expression, so time is linear in the number of c
 cimport cython
 
 from merc._core.base.guard cimport poll
-from merc._core.parsing.tree cimport SyntaxNode
+from merc._core.parsing.tree cimport Node
 from merc._core.sorts.constraints cimport (
     ABSTRACT, APPLY, BAG_OF, BROKEN, CALL, COMBINE, COMPREHEND, EQUATE, INSTANCE, KNOWN, LIST_OF, LOCAL, NAME, SCOPE,
     SET_OF, WHERE, has_overloads, is_collection, operands_an_element,
@@ -116,7 +116,7 @@ cdef class Solver:
         self.groups.push_back(symbols)
         return self.groups.size() - 1
 
-    def add(self, int operation, int payload, int arity, SyntaxNode origin, int detail=-1):
+    def add(self, int operation, int payload, int arity, Node origin, int detail=-1):
         self.append(<Operation>operation, payload, arity, detail)
         self.origins.append_node(origin)
 

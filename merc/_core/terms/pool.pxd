@@ -71,15 +71,19 @@ cdef class Pool:
     cpdef int number(self, object numerator, int sort, object denominator=*) except -1
     cpdef tuple fraction(self, int number)
     cdef int application(self, int head, const int* arguments, Py_ssize_t arity) except -1
+    cpdef int apply(self, int head, object arguments) except -1
+    cpdef int form(self, int tag, object operands, int sort=*) except -1
     cdef int binder(self, int tag, const int* arguments, Py_ssize_t arity) except -1
     cdef int rebuild(self, int term, int head, const int* arguments) except -1
     cpdef str name(self, int term)
     cpdef tuple arguments(self, int term)
     cdef list search(self, object terms, int last_kind, int tag)
     cpdef tuple free(self, int term)
+    cpdef dict free_in(self, object terms)
     cdef int start_walk(self) except -1
     cdef int collect_free(self, int term, dict found, char* floor) except -1
     cpdef int substitute(self, int term, dict mapping) except -1
+    cpdef tuple substitute_all(self, object terms, dict mapping)
     cdef int replace(self, int term, dict mapping, char* floor) except -1
     cdef int replace_under_binder(self, int term, dict mapping, char* floor) except -1
 

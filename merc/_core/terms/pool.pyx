@@ -170,7 +170,7 @@ cdef class Pool:
     cdef int application(self, int head, const int* arguments, Py_ssize_t arity) except -1:
         return self.make(APPLICATION, head, result_of(self.sorts, self.nodes[head].sort), arguments, arity)
 
-    def apply(self, int head, arguments):
+    cpdef int apply(self, int head, object arguments) except -1:
         """`head` applied to `arguments`; `head` itself if there are none."""
         cdef Py_ssize_t base = self.stack.size
         if not arguments:
@@ -205,7 +205,7 @@ cdef class Pool:
         self.stack.size = base
         return self.binder(tag, self.stack.data + base, len(variables) + 1)
 
-    def form(self, int tag, operands, int sort=BOOL):
+    cpdef int form(self, int tag, object operands, int sort=BOOL) except -1:
         cdef Py_ssize_t base = self.stack.size
         for operand in operands:
             push(&self.stack, operand)
@@ -324,13 +324,13 @@ cdef class Pool:
             known = self.free_variables[term] = tuple(found)
         return known
 
-    def free_in(self, terms):
+    cpdef dict free_in(self, object terms):
         """The free variables of all `terms`, as the keys of a dictionary in order of appearance."""
         cdef char* floor = stack_floor()
-        found = {}
-        terms = list(terms)
+        cdef dict found = {}
+        cdef tuple listed = tuple(terms)
         self.start_walk()
-        for term in terms:
+        for term in listed:
             self.collect_free(term, found, floor)
         return found
 
@@ -359,13 +359,13 @@ cdef class Pool:
         self.start_walk()
         return self.replace(term, mapping, stack_floor())
 
-    def substitute_all(self, terms, dict mapping):
+    cpdef tuple substitute_all(self, object terms, dict mapping):
         cdef char* floor = stack_floor()
         if not mapping:
             return tuple(terms)
-        terms = list(terms)  # a generator might make terms, which the walk has no marks for
+        cdef tuple listed = tuple(terms)  # a generator might make terms, which the walk has no marks for
         self.start_walk()
-        return tuple([self.replace(term, mapping, floor) for term in terms])
+        return tuple([self.replace(term, mapping, floor) for term in listed])
 
     cdef int replace(self, int term, dict mapping, char* floor) except -1:
         cdef Py_ssize_t i, base = self.stack.size
