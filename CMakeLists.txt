@@ -25,7 +25,7 @@ if(MERC_SANITIZER)
   add_link_options(-fsanitize=${MERC_SANITIZER})
 endif()
 
-# One library holds all kernels, so no two may have the same name. merc/_core/__init__.py finds them in it.
+# One library holds all kernels, so no two may have the same name. merc/_loading.py finds them in it.
 python_add_library(kernels MODULE WITH_SOABI)
 target_include_directories(kernels PRIVATE "${PROJECT_SOURCE_DIR}" "${package}/_core/base")
 target_link_libraries(kernels PRIVATE Threads::Threads)

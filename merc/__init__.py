@@ -11,6 +11,8 @@ True
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from merc import _loading  # noqa: F401
+
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:

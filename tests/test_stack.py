@@ -1,9 +1,11 @@
-"""Work runs once, on a large stack, and its caller notices nothing of that."""
+"""Work gets as large a stack as it needs, and its caller notices nothing of that."""
 
 import _thread
 import contextvars
 import gc
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -12,7 +14,7 @@ import pytest
 import merc
 from merc.diagnostics.source import Source
 from merc.support import stack
-from merc.support.guard import guarded
+from merc.support.guard import guarded, repeatable
 
 WINDOWS_STACK = 255 << 20
 
@@ -37,6 +39,25 @@ def test_work_that_overflows_is_not_run_again(monkeypatch):
     with pytest.raises(merc.LimitError, match="recursion-limit"):
         guarded(lambda: runs.append(1) or endless(), Source(""))
     assert runs == [1]
+
+
+@pytest.mark.parametrize(("levels", "changes_threads"), [(10, False), (50_000, True)])
+def test_repeatable_work_changes_threads_only_if_it_must(levels, changes_threads):
+    def work():
+        return guarded(lambda: depth(levels), Source("")), threading.get_ident()
+
+    reached, thread = repeatable(work, Source(""))
+    assert (reached, thread != threading.get_ident()) == (levels, changes_threads)
+    assert not stack.is_trying()
+
+
+def test_a_host_with_a_high_recursion_limit_does_not_crash():
+    program = (
+        "import sys, merc; sys.setrecursionlimit(10**7); n = 60_000;"
+        "print(merc.loads('map c: ' + 'List(' * n + 'Nat' + ')' * n + ';').kind,"
+        "merc.loads('pbes nu X = ' + 'forall b: Bool . ' * n + 'X; init X;').kind)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "data pbes\n"
 
 
 def test_deep_input_fits_in_the_stack_that_windows_allows(monkeypatch):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from merc.api.specification import Specification, process_model
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.support.limits import MAX_ALPHABET, MAX_REWRITE_STEPS
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def alphabet(specification: Specification, limit: int = MAX_ALPHABET) -> frozens
 
     model = process_model(specification).model
     labels = Labels(model.pool, model.actions, limit)
-    found = guarded(lambda: Alphabets(model, labels).of(model.initial), model.source, model.pool).alphabet
+    found = repeatable(lambda: Alphabets(model, labels).of(model.initial), model.source, model.pool).alphabet
     return None if found is None else frozenset(map(labels.spelled, found))
 
 

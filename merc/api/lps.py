@@ -15,7 +15,7 @@ from merc.formats.portable import portable_linear, used_globals
 from merc.linear.context import Options
 from merc.linear.lineariser import Lineariser
 from merc.model.linear import Linear
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.support.limits import MAX_SUMMANDS
 from merc.support.numerals import counted
 
@@ -52,7 +52,7 @@ class LPS:
     @property
     def global_variables(self) -> tuple[Variable, ...]:
         return self._terms.variables(
-            guarded(lambda: used_globals(self._linear), self._linear.source, self._linear.pool)
+            repeatable(lambda: used_globals(self._linear), self._linear.source, self._linear.pool)
         )
 
     @property
@@ -87,12 +87,12 @@ class LPS:
         """The content of a binary .lps file."""
         from merc.formats.lps_writer import lps_bytes
 
-        return guarded(lambda: lps_bytes(portable_linear(self._linear)), self._linear.source, self._linear.pool)
+        return repeatable(lambda: lps_bytes(portable_linear(self._linear)), self._linear.source, self._linear.pool)
 
     def __str__(self) -> str:
         from merc.formats.lps_text import ProcessPrinter
 
-        return guarded(
+        return repeatable(
             lambda: ProcessPrinter(portable_linear(self._linear)).document(), self._linear.source, self._linear.pool
         )
 
@@ -112,7 +112,7 @@ class LPS:
 
 def linearise_with(specification: Specification, options: Options) -> LPS:
     model = process_model(specification).model
-    return LPS(guarded(lambda: Lineariser(model, options).linear(), model.source, model.pool))
+    return LPS(repeatable(lambda: Lineariser(model, options).linear(), model.source, model.pool))
 
 
 def linearise(specification: Specification, max_summands: int = MAX_SUMMANDS) -> LPS:

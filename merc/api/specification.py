@@ -12,7 +12,7 @@ from merc.check.checker import Checked, CheckedProcesses, check_specification
 from merc.diagnostics.errors import Diagnostic, TypeCheckError
 from merc.diagnostics.source import Source
 from merc.formats.files import read_whole
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.support.limits import MAX_REWRITE_STEPS
 from merc.syntax.tree import Node
 
@@ -63,7 +63,7 @@ class CheckedText:
     def _warnings(self) -> tuple[Diagnostic, ...]:
         from merc.advice.warnings import find_warnings
 
-        return tuple(guarded(lambda: find_warnings(self._checked), self._source, self._checked.model.pool))
+        return tuple(repeatable(lambda: find_warnings(self._checked), self._source, self._checked.model.pool))
 
     @property
     def typing_info(self) -> TypingInfo:
@@ -75,7 +75,7 @@ class CheckedText:
 
         checked = self._checked
         if isinstance(self, Specification) and len(self.text) > LARGE_TEXT:
-            checked = guarded(
+            checked = repeatable(
                 lambda: check_specification(self._source, self.kind), self._source, self._checked.model.pool
             )
         return TypingInfo(checked.walk)
@@ -119,7 +119,7 @@ class Specification(CheckedText):
     def _system(self) -> SystemSpecification:
         from merc.api.system import SystemSpecification
 
-        return guarded(lambda: SystemSpecification(self._checked.model), self._source, self._checked.model.pool)
+        return repeatable(lambda: SystemSpecification(self._checked.model), self._source, self._checked.model.pool)
 
     def _machine(self, max_rewrites: int) -> Machine:
         """The last one is kept, with the functions that it has compiled."""
@@ -151,9 +151,13 @@ class Specification(CheckedText):
 
         def work() -> TermId:
             term = check_expression(source, self._checked, bound if bindings else None)
-            return self._machine(max_rewrites).value(term, lambda: (source, (0, len(expression))))
+            try:
+                return self._machine(max_rewrites).value(term, lambda: (source, (0, len(expression))))
+            except (RecursionError, KeyboardInterrupt):
+                vars(self).pop("_last_machine", None)  # it may have been broken off while it was compiling
+                raise
 
-        return terms(guarded(work, self._source, self._checked.model.pool))
+        return terms(repeatable(work, self._source, self._checked.model.pool))
 
 
 class DataSpecification(Specification):
@@ -177,7 +181,7 @@ class ProcessSpecification(Specification):
 
         source = Source(text, name)
         # It gets a pool of its own, so there is none to lock.
-        return Formula(guarded(lambda: check_formula(source, self._checked).raise_errors(), source), self)
+        return Formula(repeatable(lambda: check_formula(source, self._checked).raise_errors(), source), self)
 
 
 KINDS: dict[str, type[Specification]] = {
@@ -191,7 +195,7 @@ KINDS: dict[str, type[Specification]] = {
 def from_source(source: Source, kind: str | None, constants: Values | None = None) -> Specification:
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    checked = guarded(lambda: check_specification(source, kind).raise_errors(), source)
+    checked = repeatable(lambda: check_specification(source, kind).raise_errors(), source)
     if len(source.text) > LARGE_TEXT:
         checked.walk.solver.forget_constraints()
     if not constants:
@@ -203,7 +207,7 @@ def from_source(source: Source, kind: str | None, constants: Values | None = Non
     texts = {name: spelling(value) for name, value in constants.items()}
     # The text of a binary LPS has that layout too.
     is_linearised = has_own_layout(source.text.replace("\r\n", "\n").encode("ascii", "replace"))
-    changed = guarded(lambda: with_constants(checked, texts, is_linearised=is_linearised), source)
+    changed = repeatable(lambda: with_constants(checked, texts, is_linearised=is_linearised), source)
     return from_source(changed, checked.kind)
 
 
@@ -252,7 +256,7 @@ def parse(text: str) -> Node:
     from merc.syntax import parser
 
     source = Source(text)
-    return guarded(lambda: parser.parse(source, "formula_file"), source)
+    return repeatable(lambda: parser.parse(source, "formula_file"), source)
 
 
 def process_model(specification: Specification) -> CheckedProcesses:

@@ -11,7 +11,7 @@ from merc.api.terms import Action, Term, Terms, Variable
 from merc.formats.lps_text import ProcessPrinter
 from merc.model.linear import Linear, Step
 from merc.model.logic import conjunction
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.support.notebook import listing
 
 
@@ -40,7 +40,9 @@ class Summand:
     @property
     def condition(self) -> Term:
         return self._terms(
-            guarded(lambda: conjunction(self._terms.pool, self._step.conjuncts), self._terms.source, self._terms.pool)
+            repeatable(
+                lambda: conjunction(self._terms.pool, self._step.conjuncts), self._terms.source, self._terms.pool
+            )
         )
 
     @property
@@ -66,7 +68,7 @@ class Summand:
     def reads(self) -> tuple[Variable, ...]:
         """The parameters on which it depends."""
         terms = [*self._step.observed(), *self._step.updates.values()]
-        free = guarded(lambda: self._terms.pool.free_in(terms), self._terms.source, self._terms.pool)
+        free = repeatable(lambda: self._terms.pool.free_in(terms), self._terms.source, self._terms.pool)
         return self._terms.variables(variable for variable in free if variable in self._linear.start.updates)
 
     @property
@@ -76,7 +78,7 @@ class Summand:
 
     def __str__(self) -> str:
         printer = ProcessPrinter(self._linear)
-        return guarded(
+        return repeatable(
             lambda: printer.summand(self._step, "delta" * self._is_deadlock), self._terms.source, self._terms.pool
         )
 

@@ -14,7 +14,7 @@ from merc.model import forms
 from merc.model.processes import Model, Processes
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.system.library import Library, value_sorts
 
 
@@ -68,7 +68,7 @@ class SystemSpecification:
         return tuple(Equation(*map(self._terms, equation[:3])) for equation in self._assembly.equations)
 
     def __str__(self) -> str:
-        return guarded(self._text, self._terms.source, self._terms.pool)
+        return repeatable(self._text, self._terms.source, self._terms.pool)
 
     def _text(self) -> str:
         printer, flags = TermPrinter(self._terms.data, exact=False, internal=True), self._terms.pool.flags

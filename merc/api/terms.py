@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,7 @@ from merc.model.data import WIDENINGS, Data
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
 from merc.model.values import NoPythonValue, Spelled, Struct, hashable_value, python_value, spelling
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -62,7 +61,7 @@ class Term(Spelled):
     def sort(self) -> str:
         """The sort, with aliases expanded."""
         pool = self._terms.pool
-        return guarded(lambda: sort_text(pool.sorts, pool.sort(self._term)), self._terms.source, self._terms.pool)
+        return repeatable(lambda: sort_text(pool.sorts, pool.sort(self._term)), self._terms.source, self._terms.pool)
 
     @property
     def value(self) -> Any:
@@ -78,9 +77,7 @@ class Term(Spelled):
         if not terms.pool.is_closed(self._term):
             return None
         try:
-            with suppress(RecursionError):  # the large stack costs more than converting most values does
-                return convert(terms.data, self._term)
-            return guarded(lambda: convert(terms.data, self._term), terms.source, terms.pool)
+            return repeatable(lambda: convert(terms.data, self._term), terms.source, terms.pool)
         except NoPythonValue:
             return None
 
@@ -93,7 +90,7 @@ class Term(Spelled):
     @property
     def free_variables(self) -> tuple[Variable, ...]:
         return self._terms.variables(
-            guarded(lambda: self._terms.pool.free(self._term), self._terms.source, self._terms.pool)
+            repeatable(lambda: self._terms.pool.free(self._term), self._terms.source, self._terms.pool)
         )
 
     @property
@@ -107,7 +104,8 @@ class Term(Spelled):
     def walk(self) -> Iterator[Term]:
         """This term and its distinct subterms, outer ones first."""
         return map(
-            self._terms, guarded(lambda: self._terms.pool.subterms([self._term]), self._terms.source, self._terms.pool)
+            self._terms,
+            repeatable(lambda: self._terms.pool.subterms([self._term]), self._terms.source, self._terms.pool),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -143,7 +141,7 @@ class Term(Spelled):
 
     def __str__(self) -> str:
         printer = TermPrinter(self._terms.data, exact=False, as_value=self._terms.are_values)
-        return guarded(lambda: printer.text(self._term), self._terms.source, self._terms.pool)
+        return repeatable(lambda: printer.text(self._term), self._terms.source, self._terms.pool)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}: {self.sort}>"

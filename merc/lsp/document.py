@@ -13,7 +13,7 @@ from merc.check.typing_info import Typed, TypingInfo
 from merc.diagnostics.errors import Diagnostic, Error
 from merc.diagnostics.source import Source, Span
 from merc.lsp.mending import Gap, mend
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 from merc.syntax.names import NAME_PATTERN
 from merc.syntax.tree import Node
 
@@ -45,7 +45,7 @@ class Document:
         if self.lacks_specification:
             return checked.syntax_errors
         try:
-            return checked.errors or guarded(lambda: find_warnings(checked), self.source, checked.model.pool)
+            return checked.errors or repeatable(lambda: find_warnings(checked), self.source, checked.model.pool)
         except Error as error:
             return list(error.diagnostics)
 
@@ -130,9 +130,9 @@ class Document:
         """A text that stops the checker counts as empty; then the second result says why."""
         check: Callable[[Source], Checked] = check_specification
         if is_formula(self.name):
-            # Looked up before `guarded` changes threads: in Python 3.11, all instances share a cached property's lock.
+            # Looked up before any change of threads: in Python 3.11, all instances share a cached property's lock.
             check = partial(check_formula, against=(self.specification or Document(Source("")))._outcome[0])
         try:
-            return guarded(lambda: check(source), source), []
+            return repeatable(lambda: check(source), source), []
         except Error as error:
             return check(Source("", self.name)), list(error.diagnostics)

@@ -1,4 +1,4 @@
-"""The one way into work on a specification's terms: on a large stack, a thread at a time, with limits as messages."""
+"""The way into work on a specification's terms: on a large stack, a thread at a time, with limits as messages."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from merc.diagnostics.errors import LimitError
 from merc.diagnostics.source import Source
 from merc.support.limits import MAX_PRINTED, TooLargeToPrint
-from merc.support.stack import on_deep_stack
+from merc.support.stack import is_trying, on_deep_stack, on_own_stack_first
 
 if TYPE_CHECKING:
     from _thread import RLock
@@ -23,6 +23,15 @@ def guarded(work: Callable[[], _Result], source: Source, *pools: Pool | None) ->
 
     Do not hold such a lock around this call, since the work has another thread.
     """
+    return on_deep_stack(_taking_turns(work, source, pools))
+
+
+def repeatable(work: Callable[[], _Result], source: Source, *pools: Pool | None) -> _Result:
+    """As `guarded`, but faster, for work that can be broken off and done again without anybody noticing."""
+    return on_own_stack_first(_taking_turns(work, source, pools))
+
+
+def _taking_turns(work: Callable[[], _Result], source: Source, pools: tuple[Pool | None, ...]) -> Callable[[], _Result]:
     # Always in one order, so that two threads with the same pools cannot wait for each other.
     locks = [pool.lock for pool in sorted(filter(None, pools), key=id)]
 
@@ -30,13 +39,15 @@ def guarded(work: Callable[[], _Result], source: Source, *pools: Pool | None) ->
         try:
             return _holding(locks, work)
         except RecursionError as error:
+            if is_trying():
+                raise
             cause = next(iter(error.args), None)  # work that knows the place passes its own error
         except TooLargeToPrint:
             cause = LimitError.at("print-limit", source, None, limit=MAX_PRINTED)
         # Raised outside the handlers, so that the traceback of a deep recursion is freed.
         raise cause if isinstance(cause, LimitError) else LimitError.at("recursion-limit", source, None)
 
-    return on_deep_stack(in_turn)
+    return in_turn
 
 
 def _holding(locks: list[RLock], work: Callable[[], _Result]) -> _Result:

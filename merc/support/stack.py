@@ -3,6 +3,9 @@
 The checker, the lineariser and the printers recurse over trees that can be 250,000 levels deep. A thread cannot enlarge
 its stack, so they run in a new thread with a large one, while their caller waits and passes Ctrl-C on. Only the part of
 that stack that is used takes memory.
+
+Changing threads takes longer than a small job does, mostly since the other core's caches are cold. So work that can
+simply be done again is first tried on the caller's own stack.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from collections.abc import Callable
 from contextvars import copy_context
 from typing import TypeVar
 
-from merc._core.base.guard import Job, address_space
+from merc._core.base.guard import Job, address_space, room_for_frames
 
 DEEP_STACK = 255 << 20 if sys.platform == "win32" else 1 << 30  # bytes; CPython on Windows refuses 256 MiB
 LEAST_STACK = 1 << 20
@@ -23,11 +26,35 @@ WAKE_INTERVAL = 0.05  # seconds; on Windows, a signal does not end a wait for a 
 _Result = TypeVar("_Result")
 _starting = _thread.allocate_lock()  # the size of new stacks is a setting of the whole process
 _deep_threads: set[int] = set()
+_trying_threads: set[int] = set()  # those that are trying work on their own stack
+
+
+def on_own_stack_first(work: Callable[[], _Result]) -> _Result:
+    """Do the work here, and once more on a deep stack if it raises RecursionError."""
+    thread = _thread.get_ident()
+    if thread in _deep_threads or thread in _trying_threads:
+        return work()
+    # A stack that overflows before Python's limit, or cannot grow for lack of memory, would end the process.
+    if room_for_frames() < sys.getrecursionlimit() or address_space() < sys.maxsize:
+        return on_deep_stack(work)
+    try:
+        _trying_threads.add(thread)
+        return work()
+    except RecursionError:
+        pass  # leaving the handler frees the traceback
+    finally:
+        _trying_threads.discard(thread)
+    return on_deep_stack(work)
+
+
+def is_trying() -> bool:
+    """Whether a RecursionError here would only make the work start again."""
+    return _thread.get_ident() in _trying_threads
 
 
 def on_deep_stack(work: Callable[[], _Result]) -> _Result:
     """Do the work once, and return or raise what it does."""
-    if _thread.get_ident() in _deep_threads:
+    if _thread.get_ident() in _deep_threads or is_trying():
         return work()
     context = copy_context()
 

@@ -2,7 +2,7 @@
 
 from merc._core.parsing.tree import Node
 from merc.diagnostics.source import Source
-from merc.support.guard import guarded
+from merc.support.guard import repeatable
 
 __all__ = ["Node", "text_of"]
 
@@ -10,4 +10,4 @@ __all__ = ["Node", "text_of"]
 def text_of(node: Node) -> str:
     from merc.syntax.printer import print_tree  # most runs print no tree, and start sooner without it
 
-    return guarded(lambda: print_tree(node), Source(""))
+    return repeatable(lambda: print_tree(node), Source(""))

@@ -4,6 +4,7 @@ from typing import Generic, TypeVar
 
 _Result = TypeVar("_Result")
 
+def room_for_frames() -> int: ...
 def address_space() -> int: ...
 
 class Job(Generic[_Result]):

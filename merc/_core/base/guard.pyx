@@ -30,6 +30,12 @@ cdef int poll() except -1:
     return 0
 
 
+cpdef Py_ssize_t room_for_frames() noexcept:
+    """How many more Python frames this thread's stack is sure to hold."""
+    cdef char here = 0
+    return (<Py_ssize_t>&here - <Py_ssize_t>stack_floor()) // FRAME_BYTES
+
+
 def address_space():
     """The most bytes that this process may map."""
     return merc_address_space()
@@ -54,8 +60,7 @@ cdef class Job:
 
     def run(self):
         """Do the work, with as many Python frames as this thread's stack has room for, and release the lock."""
-        cdef char here = 0
-        cdef int frames = (<Py_ssize_t>&here - <Py_ssize_t>stack_floor()) // FRAME_BYTES - USUAL_FRAMES
+        cdef int frames = room_for_frames() - USUAL_FRAMES
         merc_add_frames(frames)
         self.thread = PyThread_get_thread_ident()
         try:
