@@ -42,17 +42,19 @@ class ProcessWalk(DataWalk):
     def declare_equation(self, equation: Node, role: str, result: SortId) -> tuple[TermId, list[Local]]:
         """Declare the process or propositional variable on an equation's left side."""
         name, *variables, _ = equation.children
-        locals_ = self.declare(variables[0].children if variables else (), equation, "parameter")
-        by_name = {local.declared.name.text: local for local in locals_}
-        parameter_sorts = [self.pool.sort(local.variable) for local in locals_ if local.operation == op.KNOWN]
-        sort = self.pool.sorts.function(parameter_sorts, result) if len(parameter_sorts) == len(locals_) else NO_SORT
+        locals_ = self.declare(variables[0].children, equation, "parameter") if variables else []
+        by_name, written, sorts = {}, [], []
+        for local in locals_:
+            by_name[local.declared.name.text] = local
+            written.append(local.declared.result or name)
+            sorts.append(self.pool.sort(local.variable) if local.operation == op.KNOWN else NO_SORT)
+        sort = NO_SORT if NO_SORT in sorts else self.pool.sorts.function(sorts, result)
         homonym = 0
         if overloads := self.signature.behaviours.get(name.text):
             rivals = [other for other in overloads if self.pool.sort(other) == sort]
             if all(list(self.parameters[rival]) != list(by_name) for rival in rivals):
                 homonym = len(rivals)
-        domain = tuple([local.declared.result or name for local in locals_])
-        declared = Declared(role, name, self.report.source, domain)
+        declared = Declared(role, name, self.report.source, tuple(written))
         symbol = self.signature.declare_behaviour(declared, sort, homonym=homonym)
         self.parameters[symbol] = by_name
         return symbol, locals_

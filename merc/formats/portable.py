@@ -12,6 +12,7 @@ order.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import permutations
 
 from merc._core import SortId, TermId
@@ -50,20 +51,20 @@ def portable_data(data: Data) -> Data:
     """A copy whose left sides have only patterns that mCRL2 matches."""
     pool, copy = data.pool, data.extended()
     overloaded = {symbol for symbols in data.functions.values() if len(symbols) > 1 for symbol in symbols}
-    patterns = [pattern for equation in data.equations for pattern in _patterns(pool, equation.left)]
 
     def has_overloads(equation: Equation) -> bool:
         return bool(overloaded) and not overloaded.isdisjoint(pool.leaves([equation.left]))
 
-    if any(_is_foreign(pool, term, bool(overloaded)) for term in pool.subterms(patterns)):
+    if any(_is_foreign(pool, term, bool(overloaded)) for term in _suspects(pool, data.equations, bool(overloaded))):
         copy.equations = [_Translation(pool, has_overloads(equation)).equation(equation) for equation in data.equations]
     return copy
 
 
-def _patterns(pool: Pool, left: TermId) -> tuple[TermId, ...]:
-    """`f(x)(y)` has two."""
-    kind, head, arguments = pool.parts(left)
-    return (*_patterns(pool, head), *arguments) if kind == APPLICATION else ()
+def _suspects(pool: Pool, equations: list[Equation], has_overloads: bool) -> Iterable[TermId]:
+    """The parts of the left sides that may be foreign. The natural numbers of a long table mostly are not."""
+    lefts = [equation.left for equation in equations]
+    parts = pool.subterms(lefts)
+    return parts if has_overloads or not {INT, REAL}.isdisjoint(map(pool.sort, parts)) else pool.leaves(lefts)
 
 
 def _is_foreign(pool: Pool, term: TermId, has_overloads: bool) -> bool:

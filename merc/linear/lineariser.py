@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 
 from merc._core import TermId
 from merc._core.linear.clustering import cluster
-from merc._core.terms.pool import MAX_SIZE, NO_TERM
+from merc._core.linear.dataflow import has_huge_term
+from merc._core.terms.pool import NO_TERM
 from merc.diagnostics.source import Span
 from merc.linear.calls import Calls
 from merc.linear.components import Component, Components
@@ -197,7 +198,7 @@ class Lineariser:
             recipe=self.recipe,
             has_routes=context.keeps_routes,
         )
-        if MAX_SIZE in map(context.pool.size, linear.terms()):
+        if has_huge_term(context.pool, [start, *steps, *deadlocks]):
             for step in (start, *steps, *deadlocks):
                 _name_repeated_parts(context, step)
         return linear

@@ -1,6 +1,7 @@
 # What every stage does with steps: simplify one after a substitution, and join several into one.
 
 from merc._core.alphabets.names cimport ActionNames
+from merc._core.base.memory cimport Ints
 from merc._core.linear.steps cimport CommRule, Step, Term
 from merc._core.rewriting.simplifier cimport Simplifier
 from merc._core.terms.pool cimport Pool
@@ -11,6 +12,7 @@ cdef class StepAlgebra:
     cdef readonly Simplifier simplifier
     cdef readonly dict actions   # the action symbols of the LPS, as keys
     cdef ActionNames names
+    cdef Ints equalities, choices  # by sort: the symbols `==` and `if`, or NO_TERM until they are needed
     cdef public object witnesses  # or None; see merc/linear/witnesses.py
 
     cpdef Term equal(self, Term a, Term b) except -1

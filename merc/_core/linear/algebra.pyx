@@ -1,3 +1,4 @@
+from merc._core.base.memory cimport pad
 from merc._core.sorts.lattice cimport ACTION, BOOL, REAL
 from merc._core.terms.pool cimport NO_TERM, TRUE, head_of
 
@@ -7,6 +8,18 @@ from itertools import combinations, product
 cdef inline Term binary(Pool pool, str name, int result, Term a, Term b) except -1:
     cdef int[2] operands = [a, b]
     return pool.builtin(name, operands, 2, result)
+
+
+cdef Term remembered_call(Pool pool, Ints* symbols, str name, const Term* operands, int count, int result) except -1:
+    """`symbols` has the function for each sort of the last operand, since looking it up takes longer than the rest."""
+    cdef int sort = pool.nodes[operands[count - 1]].sort
+    cdef Term term
+    pad(symbols, sort + 1, NO_TERM)
+    if symbols.data[sort] != NO_TERM:
+        return pool.application(symbols.data[sort], operands, count)
+    term = pool.builtin(name, operands, count, result)
+    symbols.data[sort] = pool.nodes[term].head
+    return term
 
 
 cdef tuple terms_after_condition(Step step):
@@ -49,19 +62,24 @@ cdef class StepAlgebra:
     # Terms
 
     cpdef Term equal(self, Term a, Term b) except -1:
-        return binary(self.pool, "==", BOOL, a, b)
+        cdef int[2] operands = [a, b]
+        return remembered_call(self.pool, &self.equalities, "==", operands, 2, BOOL)
 
     cpdef Term choose(self, Term condition, Term a, Term b) except -2:
         cdef int[3] operands = [condition, a, b]
-        return a if a == b else self.pool.builtin("if", operands, 3, self.pool.nodes[a].sort)
+        if a == b:
+            return a
+        return remembered_call(self.pool, &self.choices, "if", operands, 3, self.pool.nodes[a].sort)
 
     cdef Term conjunction(self, list terms) except -1:
         cdef Py_ssize_t position
+        cdef int[2] operands
         if not terms:
             return TRUE
         cdef Term result = terms[len(terms) - 1]
         for position in reversed(range(len(terms) - 1)):
-            result = binary(self.pool, "&&", BOOL, terms[position], result)
+            operands[0], operands[1] = terms[position], result
+            result = self.pool.application(self.simplifier.rewriter.conjunction, operands, 2)
         return result
 
     cpdef Term action(self, str name, object arguments) except -1:

@@ -5,7 +5,7 @@ Each analysis is a least fixed point, computed with a list of pending work.
 
 from merc._core.linear.steps cimport Step, Term
 from merc._core.rewriting.simplifier cimport Guard, Simplifier
-from merc._core.terms.pool cimport NO_TERM, VALUE, Pool
+from merc._core.terms.pool cimport MAX_SIZE, NO_TERM, VALUE, Pool
 
 cdef enum:
     MAX_CONSTANT_SIZE = 64  # nodes; a larger value is not copied to every place that reads it
@@ -119,3 +119,17 @@ def mentions(Pool pool, Step step, set variables):
     if not variables.isdisjoint(step.updates):
         return True
     return not variables.isdisjoint(pool.free_in([*step.observed(), *step.updates.values()]))
+
+
+def has_huge_term(Pool pool, list steps):
+    """Whether some term, written out, is too large for the pool to know its size."""
+    cdef Step step
+    cdef Term term
+    for step in steps:
+        for term in step.observed():
+            if pool.nodes[term].size == MAX_SIZE:
+                return True
+        for term in step.updates.values():
+            if pool.nodes[term].size == MAX_SIZE:
+                return True
+    return False

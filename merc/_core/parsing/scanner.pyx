@@ -1,4 +1,5 @@
 cimport cython
+from cpython.unicode cimport PyUnicode_READ_CHAR
 
 from merc._core.base.guard cimport poll
 from merc._core.base.vectors cimport Vectors
@@ -22,6 +23,11 @@ cdef dict SPELLINGS = {
 }
 
 
+cdef inline Py_UCS4 at(str text, Py_ssize_t i) noexcept:
+    """`text[i]`, which would be a call for each character."""
+    return PyUnicode_READ_CHAR(text, i)
+
+
 cdef inline bint is_letter(Py_UCS4 c) noexcept:
     return "a" <= c <= "z" or "A" <= c <= "Z" or c == "_"
 
@@ -36,15 +42,15 @@ cdef inline bint is_blank(Py_UCS4 c) noexcept:
 
 
 cdef inline Py_ssize_t end_of_line(str text, Py_ssize_t i) except -1:
-    while i < len(text) and text[i] not in "\n\r":
+    while i < len(text) and at(text, i) not in "\n\r":
         i += 1
     return i
 
 
 cdef inline Py_ssize_t end_of_number(str text, Py_ssize_t i) except -1:
-    if text[i] == "0":
+    if at(text, i) == "0":
         return i + 1
-    while i < len(text) and is_digit(text[i]):
+    while i < len(text) and is_digit(at(text, i)):
         i += 1
     return i
 
@@ -53,9 +59,9 @@ cdef inline Py_ssize_t read_word(str text, Py_ssize_t i, vector[int]& letters) e
     """Returns where the word ends."""
     letters.clear()
     while True:
-        letters.push_back(<Py_UCS4>text[i])
+        letters.push_back(at(text, i))
         i += 1
-        if i == len(text) or not (is_letter(text[i]) or is_digit(text[i]) or text[i] == "'"):
+        if i == len(text) or not (is_letter(at(text, i)) or is_digit(at(text, i)) or at(text, i) == "'"):
             return i
 
 
@@ -100,7 +106,7 @@ cdef class Scanner:
         cdef vector[Token] first_uses       # by that number
         cdef size_t number
         while i < len(text):
-            c = text[i]
+            c = at(text, i)
             if is_blank(c):
                 i += 1
                 continue
@@ -134,9 +140,9 @@ cdef class Scanner:
 
     cdef int scan_symbol(self, str text, Token* token) except -1:
         cdef Py_ssize_t start = token.start
-        cdef Py_UCS4 first = text[start], second = 0
+        cdef Py_UCS4 first = at(text, start), second = 0
         if start + 1 < len(text):
-            second = text[start + 1]
+            second = at(text, start + 1)
         if self.longest[first] == 3 and start + 3 <= len(text) and text[start:start + 3] in self.symbols:
             token.terminal, token.end = self.symbols[text[start:start + 3]], start + 3
         elif second < 128 and self.pairs[first][second]:
