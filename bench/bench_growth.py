@@ -1,11 +1,9 @@
 """Every other kind of work, at a size and at ten times that size. Each function prepares its work and returns it."""
 
 from functools import partial
-from operator import call
 
 import pytest
 from goals import MAX_GROWTH, Goal, group, time_growth, within
-from timing import median_of
 
 import merc
 
@@ -199,14 +197,52 @@ def explore_sum_over_nested_structs(n, folder):
     return exploring(f"sort D0 = struct yes | no; {sorts} act a: D{n}; init sum d: D{n} . a(d);")
 
 
+def growing(n, sort, empty, added, observed):
+    """Explores states in which a container gets one more entry in each step."""
+    process = f"P(c: {sort}, i: Nat) = (i < {n}) -> a . P({added}, i + 1) <> b({observed}) . delta"
+    return partial(merc.explore, merc.loads(f"act a; b: Nat; proc {process}; init P({empty}, 0);"))
+
+
+def growing_set(n, folder):
+    return growing(n, "Set(Nat)", "{}", "c + {i}", "if(0 in c, 1, 0)")
+
+
+def growing_bag(n, folder):
+    return growing(n, "Bag(Nat)", "{:}", "c + {i: 2}", "count(0, c)")
+
+
+def growing_function(n, folder):
+    return growing(n, "Nat -> Nat", "lambda k: Nat . 0", "c[i -> 1]", "c(0)")
+
+
+def switch_on_recognisers(n, folder):
+    variants = " | ".join(f"c{i}?is{i}" for i in range(n))
+    branches = " <> ".join(f"is{i}(x) -> a({i}) . P(c{(i + 1) % n})" for i in range(n))
+    return linearising(f"sort D = struct {variants}; act a: Nat; proc P(x: D) = {branches}; init P(c0);")
+
+
+def calls_under_a_binder(n, folder):
+    return linearising(calls(n).replace("x < 5", "forall y: Bool . y || x < 5"))
+
+
+def indexed_pipeline(n, folder):
+    stages = " || ".join(f"B({i})" for i in range(n))
+    equations = "B(i: Nat) = sum d: Bool . r(i, d) . s(i + 1, d) . B(i); G = sum d: Bool . s(0, d) . G;"
+    return linearising(
+        f"act s, r, c: Nat # Bool; proc {equations} init allow({{c}}, comm({{s|r -> c}}, G || {stages}));"
+    )
+
+
+# An LPS of a machine with up to 256 states is clustered, which makes it another kind of job.
 SMALL_SIZES = {
     check_pbes: 500, check_pres: 500, check_formula: 300, report_type_errors: 300, report_syntax_errors: 300,
     check_system_specification: 10, alphabet_of_network: 40, linearise_compositionally: 40, combine: 2000,
-    evaluate: 10_000, print_specification: 300, print_lps: 200, write_lps: 200, read_lps: 200,
+    evaluate: 10_000, print_specification: 300, print_lps: 300, write_lps: 300, read_lps: 300,
     write_aut: 30_000, read_aut: 30_000, switch: 300, explore_switch: 300, chain_of_bounds: 300,
     chain_of_other_conditions: 300, calls_in_a_row: 24, explore_calls_in_a_row: 24, long_sequence: 300,
     many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
-    explore_sum_over_nested_structs: 300,
+    explore_sum_over_nested_structs: 300, growing_set: 3000, growing_bag: 3000, growing_function: 3000,
+    switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30,
 }  # fmt: skip
 
 
@@ -218,11 +254,8 @@ SMALL_SIZES = {
 )
 @pytest.mark.parametrize("prepare", SMALL_SIZES, ids=lambda prepare: f"{prepare.__name__} from {SMALL_SIZES[prepare]}")
 def test_growth(case, prepare, tmp_path):
-    def at(size):
-        return lambda: (prepare(size, tmp_path),)
-
-    small = median_of(call, 5, at(SMALL_SIZES[prepare]))
-    assert case.call(call, small, most_rounds=3, setup=at(10 * SMALL_SIZES[prepare]))
+    size = SMALL_SIZES[prepare]
+    assert case.growth(lambda: prepare(size, tmp_path), lambda: prepare(10 * size, tmp_path))
 
 
 @group("Linearising `comm` over a multi-action of eight pairs with open data", "", within(1), is_race=False)

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -189,4 +189,4 @@ def test_long_formula(case):
     def verify(count):
         return merc.verify(model, "<(a + b)+>[b* . a]" * (count // 2) + "true").trace
 
-    case.call(lambda: verify(2000), beside=median_of(lambda: verify(200), 5))
+    case.growth(lambda: partial(verify, 200), lambda: partial(verify, 2000))

@@ -1,10 +1,12 @@
 """`pytest bench` times merc, beside mCRL2 if MCRL2_BIN names its programs, and writes bench/results/."""
 
+import gc
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import pytest
 import report
@@ -33,6 +35,26 @@ class Case:
         started = time.perf_counter()
         memory = peak_memory(*command)
         self._time(lambda: run(*command), tuple, rounds_for(time.perf_counter() - started, most_rounds), beside, memory)
+
+    def growth(self, small, large):
+        """Time the work that `large()` prepares, beside that of `small()`; returns what it gave.
+
+        They take turns, since a machine's speed drifts. The cycle collector stays on, but not for pytest's own objects.
+        """
+        times = []
+
+        def setup():
+            times.extend(stopwatch(small()) for _ in range(3))
+            return (large(),)
+
+        gc.collect()
+        gc.freeze()
+        try:
+            value = self.call(lambda work: work(), setup=setup)
+        finally:
+            gc.unfreeze()
+        self.result = self.result and self.result._replace(beside=Timing(median(times), len(times)))
+        return value
 
     def _time(self, work, setup, rounds, beside, memory=0):
         value = self.benchmark.pedantic(work, setup=lambda: (setup(), {}), rounds=rounds)

@@ -145,7 +145,7 @@ cdef inline int push_frame(Evaluator self, const Instruction* caller) except -1 
     if self.depth == self.frames.size():
         if self.depth >= (MAX_CALL_DEPTH if self.is_leading else HELPER_DEPTH):
             raise TooDeep
-        self.frames.resize(min(2 * self.depth + 64, <size_t>MAX_CALL_DEPTH))
+        self.frames.resize(min(self.depth + self.depth // 8 + 64, <size_t>MAX_CALL_DEPTH))
     self.frames[self.depth] = Frame(caller, self.slots - self.stack.data(), -1, 0)
     self.depth += 1
     return 0
@@ -641,7 +641,7 @@ cdef class Evaluator(Primitives):
         if base + slots > self.stack.size():
             if base + slots > MAX_STACK:
                 raise TooDeep
-            self.stack.resize(min(2 * (base + slots) + 256, <size_t>MAX_STACK))
+            self.stack.resize(min(base + slots + base // 8 + 256, <size_t>MAX_STACK))
             self.slots = self.stack.data() + base
         return 0
 
