@@ -1,6 +1,5 @@
 """The signatures of the built-in functions, read from the templates in spec/."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 import os
 from collections.abc import Iterator
 from functools import cache

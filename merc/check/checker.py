@@ -1,6 +1,5 @@
 """Checks a whole specification, in one run of the solver."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, overload

@@ -1,6 +1,5 @@
 """Collects what checking finds: faults, declarations, and the names that refer to them."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

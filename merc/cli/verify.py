@@ -1,7 +1,5 @@
 """`merc verify`."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
@@ -63,7 +61,7 @@ def run(options: Namespace) -> int:
     return report.finish()
 
 
-def _verify(options: Namespace, report: _Report) -> None:
+def _verify(options: Namespace, report: "_Report") -> None:
     model, files = _model_and_formulas(options)
     questions = _questions(files, options.expression, None if report.page else options.evidence)
     for output in [report.page, *(question.evidence for question in questions)]:

@@ -1,6 +1,5 @@
 """Diagnostics, and the exceptions that carry them."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 

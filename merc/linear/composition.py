@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 
 from merc._core import TermId
 from merc._core.alphabets.multisets import BLOCKED, HIDDEN
+from merc._core.linear.allowing import allow
 from merc._core.linear.clustering import cluster
 from merc._core.linear.communication import TooManyLinks, communicate
 from merc.linear.context import Context
@@ -23,7 +24,6 @@ from merc.model.processes import Operator
 GROWTH = 2  # a product this many times larger than its operands is redone with clustered steps
 SLACK = 64
 UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
-ATTEMPTS_PER_STEP = 16  # of the budget; a search may try this many more than it keeps
 MANY_ACTIONS = 5  # a multi-action with fewer has few ways to communicate
 MAX_COUNTED = 1000  # unions that are written out so that `comm` can be applied by counting
 _Rules = tuple[tuple[tuple[str, ...], str], ...]
@@ -56,7 +56,8 @@ class Composer:
         def product(steps: list[Step], budget: int) -> list[Step]:
             if operator.kind == "comm":
                 return communicate(self.context, rules, steps, demand, budget)
-            return self._allow([m for m in self.labels.allowed(operator) if demand[m]], steps, budget)
+            allowed = [multiset for multiset in self.labels.allowed(operator) if demand[multiset]]
+            return allow(self.context, allowed, steps, budget, self.context.new_bit())
 
         limit = self.context.options.max_summands
         try:
@@ -118,44 +119,6 @@ class Composer:
                 step = self.context.without_unused_sums(step)
             result.append(step)
         return result
-
-    def _allow(self, allowed: list[int], steps: list[Step], budget: int) -> list[Step]:
-        multisets = self.labels.multisets
-        by_names: dict[int, list[Step]] = defaultdict(list)
-        for step in steps:
-            by_names[self.labels.of_actions(step.actions)].append(step)
-        silent = by_names.pop(0, [])
-        starting_with: dict[int, list[tuple[int, int, Step]]] = defaultdict(list)
-        for names, alike in by_names.items():
-            parts = starting_with[multisets.names(names)[0]]
-            parts += [(number, names, step) for number, step in enumerate(alike, len(parts))]
-        covers: list[list[Step]] = []
-        attempts = 0
-
-        def cover(rest: int, chosen: list[Step], mask: int, previous: int, first: int) -> None:
-            """A part that has the least remaining name comes next; those for a repeated name come in order."""
-            nonlocal attempts
-            name = multisets.names(rest)[0]
-            candidates = starting_with[name][first:] if name == previous else starting_with[name]
-            for number, names, step in candidates:
-                if not step.mask & mask and multisets.includes(rest, names):
-                    attempts += 1
-                    if len(covers) > budget or attempts > ATTEMPTS_PER_STEP * budget:
-                        raise TooManyLinks
-                    if names == rest:
-                        covers.append([*chosen, step])
-                    else:
-                        cover(multisets.subtract(rest, names), [*chosen, step], mask | step.mask, name, number + 1)
-
-        present = self.labels.names_in(by_names)
-        for multiset in allowed:
-            if present.issuperset(multisets.names(multiset)):
-                cover(multiset, [], 0, -1, 0)
-        bit = self.context.new_bit()
-        visible = list(filter(None, map(self.context.merged, covers)))
-        for step in visible:
-            step.mask |= bit
-        return visible + silent
 
     def unions(self, steps: list[Step], term: TermId) -> list[Step]:
         """Write out every union as one step."""

@@ -1,6 +1,5 @@
 """A checked data specification."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable
 from itertools import combinations

@@ -1,6 +1,5 @@
 """What checking makes of a text. A process specification is `Processes`; a PBES, PRES or data is a plain `Model`."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """State spaces as the kernels take them: side by side in one graph, after hiding, with their labels numbered alike."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,13 +40,13 @@ class Graph(NamedTuple):
 
     def merged(
         self, classes: Column, count: int, tau: LabelId = NONE, loop: LabelId = NONE, *, by_lowest: bool = False
-    ) -> Graph:
+    ) -> "Graph":
         """See the kernel's `quotient`."""
         class_of: memoryview[StateId] = memoryview(classes)
         transitions = quotient(self.transitions, classes, count, tau, loop, by_lowest)
         return Graph(transitions, tuple(class_of[root] for root in self.roots))
 
-    def reachable(self) -> Graph:
+    def reachable(self) -> "Graph":
         """Numbered breadth first."""
         return self.merged(*breadth_first(self.transitions, self.roots), by_lowest=True)
 

@@ -1,7 +1,5 @@
 """Why two systems are not related, in numbered labels."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from merc._core import LabelId

@@ -5,8 +5,6 @@ is the congruence by which the components of a network shrink. A new relation is
 one.
 """
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from typing import NamedTuple
 

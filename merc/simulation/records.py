@@ -1,6 +1,5 @@
 """What is shown of a state, a step and a deadlock. `rendering.py` makes text and JSON of these."""
 
-# No `from __future__ import annotations`: NamedTuple would compile each field's annotation, on every start.
 from typing import NamedTuple
 
 from merc._core import TermId

@@ -5,8 +5,6 @@ formula can ask about their data. They become text only when they are shown. An 
 labels are text from the start.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -16,13 +14,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from merc._core import LabelId, TermId
 from merc._core.terms.pool import NO_TERM, TRUE, TUPLE, Pool
 from merc.diagnostics.source import Source
+from merc.model.data import Data
 from merc.statespace.spelling import TAU as TAU
 from merc.statespace.spelling import action_names, split_action, split_label, split_outside
 from merc.support.guard import guarded
 from merc.syntax.precedence import PREFIX
 
 if TYPE_CHECKING:
-    from merc.model.data import Data
     from merc.model.term_text import TermPrinter
 
 
@@ -44,7 +42,7 @@ class MultiAction(NamedTuple):
         return pool.form(TUPLE, (*self.actions, TRUE if self.time == NO_TERM else self.time))
 
     @staticmethod
-    def of_term(pool: Pool, term: TermId) -> MultiAction:
+    def of_term(pool: Pool, term: TermId) -> "MultiAction":
         *actions, time = pool.arguments(term)
         return MultiAction(tuple(actions), NO_TERM if time == TRUE else time)
 
@@ -63,7 +61,7 @@ class Label(str):
     """The text of a label, which also knows its parts."""
 
     __slots__ = ("_number", "_table")
-    _table: LabelTable
+    _table: "LabelTable"
     _number: LabelId
 
     @property
@@ -108,7 +106,7 @@ class LabelTable(ABC):
         """As `Label.actions` gives them."""
 
     @abstractmethod
-    def selected(self, labels: Iterable[LabelId]) -> LabelTable:
+    def selected(self, labels: Iterable[LabelId]) -> "LabelTable":
         """A table of just these, which can be pickled."""
 
     def numbers(self, start: int = 0, stop: int | None = None) -> Iterator[LabelId]:
@@ -150,7 +148,7 @@ class TextLabels(LabelTable):
         parts = map(split_action, split_label(self._texts[label])[0])
         return tuple(TextAction(name, tuple(split_outside(data, ",")) if data else ()) for name, data in parts)
 
-    def selected(self, labels: Iterable[LabelId]) -> TextLabels:
+    def selected(self, labels: Iterable[LabelId]) -> "TextLabels":
         return TextLabels(self.texts(labels))
 
 
@@ -164,7 +162,7 @@ class TermLabels(LabelTable):
     def multi_action(self, label: LabelId) -> MultiAction: ...
 
     @cached_property
-    def printer(self) -> TermPrinter:
+    def printer(self) -> "TermPrinter":
         from merc.model.term_text import TermPrinter  # work on files alone starts sooner without it
 
         return TermPrinter(self.declarations.data, exact=False, as_value=True)
@@ -189,7 +187,7 @@ class TermLabels(LabelTable):
             len(actions) == 1 and time == NO_TERM and pool.name(actions[0]) == name and not pool.arguments(actions[0])
         )
 
-    def selected(self, labels: Iterable[LabelId]) -> ListedLabels:
+    def selected(self, labels: Iterable[LabelId]) -> "ListedLabels":
         multi_actions = guarded(
             lambda: list(map(self.multi_action, labels)), self.declarations.source, self.declarations.data.pool
         )
@@ -211,6 +209,6 @@ class ListedLabels(TermLabels):
         return ListedLabels, (self.declarations, self._multi_actions)
 
 
-def multi_action_text(printer: TermPrinter, multi_action: MultiAction) -> str:
+def multi_action_text(printer: "TermPrinter", multi_action: MultiAction) -> str:
     text = "|".join(sorted(map(printer.text, multi_action.actions))) or TAU
     return text if multi_action.time == NO_TERM else f"{text} @ {printer.text(multi_action.time, PREFIX)}"

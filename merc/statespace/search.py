@@ -7,8 +7,6 @@
 All of it must be called inside `guarded`. A kernel reads `search.space` directly, inside `search.running`.
 """
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -98,18 +96,20 @@ class _Client:
                 self._machine.require_value(value, strict=False)
 
     def distribution(self, branches: list[tuple[StateId, TermId]]) -> StateId:
-        for _, chance in branches:
-            self._machine.require_value(chance, strict=True)
-        fractions = [self._machine.pool.fraction(chance) for _, chance in branches]
-        whole = lcm(*[denominator for _, denominator in fractions])
+        fractions = {
+            chance: self._machine.pool.fraction(self._machine.require_value(chance, strict=True))
+            for chance in dict.fromkeys([chance for _, chance in branches])
+        }
+        whole = lcm(*[denominator for _, denominator in fractions.values()])
+        parts = {chance: numerator * (whole // denominator) for chance, (numerator, denominator) in fractions.items()}
         shares: dict[StateId, int] = defaultdict(int)
-        for (state, _), (numerator, denominator) in zip(branches, fractions):
-            shares[state] += numerator * (whole // denominator)
+        for state, chance in branches:
+            shares[state] += parts[chance]
         if (total := sum(shares.values())) != whole:
             common = gcd(total, whole)
             text = f"{numeral(total // common)}/{numeral(whole // common)}".removesuffix("/1")
             raise BadDistribution(f"add up to {text[:60]}, not 1")
-        if min(fractions)[0] < 0:
+        if min(parts.values()) < 0:
             raise BadDistribution("include a negative one")
         if len(shares) == 1:
             return next(iter(shares))

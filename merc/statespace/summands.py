@@ -1,7 +1,5 @@
 """Puts the steps of a linear process in the form that the engine takes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 

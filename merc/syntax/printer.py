@@ -1,7 +1,5 @@
 """Prints a syntax tree as text that parses back to the same tree."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from merc._core.parsing.tree import Node

@@ -1,7 +1,5 @@
 """Instantiation groups: one template, for one choice of its sorts, with a signature of its own."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache

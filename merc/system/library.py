@@ -1,7 +1,5 @@
 """Finds the system equations for one function when it is needed, or assembles all for the sorts that occur."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple

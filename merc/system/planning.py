@@ -15,8 +15,6 @@ list: @listed(x, ...), @join(a, b), @range(low, high, most), @elements(set, noth
 @fields(list, constructor, position).
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple

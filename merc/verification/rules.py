@@ -20,23 +20,6 @@ if TYPE_CHECKING:
     from merc.verification.classes import Uses
 
 
-class Clause(NamedTuple):
-    choice: Choice
-    target: "Rule"
-    arguments: tuple[TermId, ...]
-    origin: Origin
-    action: TermId = NO_TERM
-    stays: bool = False  # the transition only supplies values, and is not taken
-
-    @property
-    def is_modal(self) -> bool:
-        return self.action != NO_TERM
-
-    @property
-    def takes_transition(self) -> bool:
-        return self.is_modal and not self.stays
-
-
 class Rule:
     """The fields are explained in automaton.pxd."""
 
@@ -56,6 +39,23 @@ class Rule:
     @property
     def is_open(self) -> bool:
         return self.uses is not None
+
+
+class Clause(NamedTuple):
+    choice: Choice
+    target: Rule
+    arguments: tuple[TermId, ...]
+    origin: Origin
+    action: TermId = NO_TERM
+    stays: bool = False  # the transition only supplies values, and is not taken
+
+    @property
+    def is_modal(self) -> bool:
+        return self.action != NO_TERM
+
+    @property
+    def takes_transition(self) -> bool:
+        return self.is_modal and not self.stays
 
 
 class Rules:

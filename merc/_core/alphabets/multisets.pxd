@@ -18,6 +18,7 @@ cdef class Multisets:
 
     cpdef int of(self, object names) except -1
     cpdef tuple names(self, int multiset)
+    cdef int least_name(self, int multiset) noexcept  # not of the empty one
     cpdef int merge(self, int a, int b) except -1
     cpdef int subtract(self, int a, int b) except -1
     cpdef bint includes(self, int a, int b) noexcept

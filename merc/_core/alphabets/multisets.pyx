@@ -50,13 +50,24 @@ cdef class Multisets:
         cdef int* pairs = vector_at(self.table, multiset)
         cdef Py_ssize_t position
         cdef int bit
+        cdef unsigned int bits
         found = []
         for position in range(0, length_at(self.table, multiset), 2):
-            for bit in range(32):
-                if pairs[position + 1] >> bit & 1:
+            bit, bits = 0, pairs[position + 1]
+            while bits:
+                if bits & 1:
                     found.append(pairs[position] << 5 | bit)
-        found.sort()
+                bit, bits = bit + 1, bits >> 1
+        if length_at(self.table, multiset) > 2:
+            found.sort()
         return tuple(found)
+
+    cdef int least_name(self, int multiset) noexcept:
+        cdef const int* pairs = vector_at(self.table, multiset)
+        cdef int bit = 0
+        while not pairs[1] >> bit & 1:
+            bit += 1
+        return pairs[0] << 5 | bit
 
     cpdef int merge(self, int a, int b) except -1:
         cdef const int* x = vector_at(self.table, a)

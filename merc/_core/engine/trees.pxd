@@ -1,7 +1,7 @@
 # Finite sets, finite bags and updated functions as search trees.
 #
-# To the equations, each is a *chain* of links in the order of their keys: `@member(1, @member(2, {}))`. Changing the far
-# end of a chain would copy all of it, so a set that grows by one element a state would take quadratic time and memory.
+# To the equations, each is a *chain* of links in the order of their keys: `@member(1, @member(2, {}))`. Changing the
+# far end of a chain would copy it all, so a set that gains an element in each state would take quadratic time and room.
 # The engine has a treap instead, whose priorities are hashes of the keys (Seidel and Aragon, Algorithmica 16, 1996).
 # Its shape depends only on what is in it, so equal containers are still one stored value, and a change copies one path.
 #
