@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from merc._core import SortId, TermId
 from merc._core.formats.aterms import Translator, Writer
-from merc._core.formats.lps_packets import equation_aterms
+from merc._core.formats.lps_packets import put_equations
 from merc._core.sorts.lattice import FUNCTION, INT, NAT, POS, REAL
 from merc._core.terms.pool import BINDER, BUILTIN, NO_TERM, NUMBER, SYMBOL, VARIABLE
 from merc.check.builtins import schemes
@@ -81,9 +81,9 @@ class Export:
         sorts = [name for name, definition in declared if definition is None]
         aliases = [make("SortRef", name, definition) for name, definition in declared if definition is not None]
         constructors = [term(constructor) for listed in data.constructors.values() for constructor in listed]
-        equations = equation_aterms(self.translator, data.equations)
-        for part in (sorts, aliases, constructors, [term(mapping) for mapping in data.mappings], equations):
+        for part in (sorts, aliases, constructors, [term(mapping) for mapping in data.mappings]):
             self.put_counted(part)
+        put_equations(self.translator, data.equations)
 
     def _forget_variables(self) -> None:
         """Start a part of the file that shares no variables with the earlier parts."""

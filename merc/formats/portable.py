@@ -12,7 +12,7 @@ order.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import permutations
 
 from merc._core import SortId, TermId
@@ -23,6 +23,7 @@ from merc.model.data import NUMERIC_SORTS, Data, Equation
 from merc.model.linear import Linear
 from merc.model.logic import conjunction
 
+BATCH = 10_000  # equations whose parts are listed at once
 _CONVERSIONS = {(a, b): f"{NUMERIC_SORTS[a]}2{NUMERIC_SORTS[b]}" for a, b in permutations(NUMERIC_SORTS, 2)}
 _SHARED_CONSTRUCTORS = ("true", "false", "[]", "|>", "{}", "{:}")  # the built-in ones that both tools match on
 
@@ -60,11 +61,12 @@ def portable_data(data: Data) -> Data:
     return copy
 
 
-def _suspects(pool: Pool, equations: list[Equation], has_overloads: bool) -> Iterable[TermId]:
+def _suspects(pool: Pool, equations: list[Equation], has_overloads: bool) -> Iterator[TermId]:
     """The parts of the left sides that may be foreign. The natural numbers of a long table mostly are not."""
-    lefts = [equation.left for equation in equations]
-    parts = pool.subterms(lefts)
-    return parts if has_overloads or not {INT, REAL}.isdisjoint(map(pool.sort, parts)) else pool.leaves(lefts)
+    for start in range(0, len(equations), BATCH):
+        lefts = [equation.left for equation in equations[start : start + BATCH]]
+        parts = pool.subterms(lefts)
+        yield from parts if has_overloads or not {INT, REAL}.isdisjoint(map(pool.sort, parts)) else pool.leaves(lefts)
 
 
 def _is_foreign(pool: Pool, term: TermId, has_overloads: bool) -> bool:

@@ -4,7 +4,7 @@ docs/lps-format.md describes their layout. merc/formats/exporting.py and lps_wri
 """
 
 from merc._core.base.guard cimport poll
-from merc._core.formats.aterms cimport Translator, Writer
+from merc._core.formats.aterms cimport OUTPUT_PACKET, Translator, Writer
 from merc._core.linear.steps cimport Step
 from merc._core.sorts.lowering cimport PackedEquation
 from merc._core.terms.pool cimport TRUE
@@ -13,19 +13,18 @@ cdef enum:
     POLL_INTERVAL = 4096  # summands
 
 
-def equation_aterms(Translator translator, list equations):
+def put_equations(Translator translator, list equations):
     cdef Writer writer = translator.writer
     cdef PackedEquation equation
-    cdef list aterms = []
     cdef int[5] key
+    writer.put_count(len(equations))
     for equation in equations:
         key[1] = translator.terms(translator.pool.free_in((equation.left, equation.condition, equation.right)))
         key[2] = translator.term(equation.condition)
         key[3] = translator.term(equation.left)
         key[4] = translator.term(equation.right)
         key[0] = writer.function("DataEqn", 4)
-        aterms.append(writer.share(key, 5))
-    return aterms
+        writer.packet(OUTPUT_PACKET, key, 5)  # nothing refers to an equation, so it need not be kept
 
 
 def put_summands(export, list steps, list parameters, int conjunction, distribution):
