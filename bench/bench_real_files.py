@@ -64,7 +64,7 @@ def test_check_corpus(case, merc_script, mcrl2):
 GAMES = {
     "clobber/clobber": 1500, "domineering/domineering": 4000, "four_in_a_row/four_in_a_row": 3000, "hex/hex": 5000,
     "open_field_tic_tac_toe/open_field_tictactoe": 3000, "peg_solitaire/peg_solitaire": 400,
-    "snake/snake": 5000, "tictactoe/tictactoe": 3000,
+    "rubiks_cube_small/small_cube": 1000, "snake/snake": 5000, "tictactoe/tictactoe": 3000,
 }  # fmt: skip
 
 

@@ -171,3 +171,15 @@ def test_a_loop_over_constants_is_unrolled(monkeypatch):
     unrolled = explored_lps(GAME)
     monkeypatch.setattr(lineariser, "FEW_STEPS", 0)
     assert transitions(unrolled) == transitions(explored_lps(GAME))
+
+
+def test_moves_in_a_row_are_fused(monkeypatch):
+    text = """
+    map turn, back: List(Nat) -> List(Nat); var l: List(Nat);
+    eqn turn(l) = [l . 1, l . 2, l . 0]; back(l) = turn(turn(l));
+    act a, b: List(Nat); proc P(k: List(Nat)) = a(k) . P(turn(k)) + b(k) . P(back(k)); init P([0, 1, 2]);
+    """
+    assert "P(k = [k . 2, k . 0, k . 1])" in str(merc.linearise(merc.loads(text)))
+    fused = explored_lps(text)
+    monkeypatch.setattr(lineariser, "FEW_STEPS", 0)
+    assert transitions(fused) == transitions(explored_lps(text))

@@ -1,7 +1,9 @@
-"""Unrolls the loops over constants in the conditions of a small LPS, for tools that evaluate by rewriting.
+"""Unrolls the loops over constants in a small LPS, for tools that evaluate by rewriting.
 
 A board game asks `has_won(p, board)`, which walks over all rows and columns. lps2lts would do that counting again in
 every state. Unfolded once, only the tests of the squares are left: `at(1, 1, board) == p && ...`.
+
+Likewise, a move such as `turn(turn(turn(cube)))` becomes one rearrangement, without the lists in between.
 """
 
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from merc.model.linear import Step
 
 MAX_CALLER = 24  # nodes; the arguments of a larger term could be costly to evaluate once for each round of a loop
 MAX_UNROLLED = 20_000  # nodes
+MAX_FUSED = 1000  # nodes
 MAX_EQUATIONS = 16  # of one function; more are a table
 
 
@@ -22,6 +25,7 @@ def with_loops_unrolled(context: Context, steps: list[Step]) -> list[Step]:
     for step in steps:
         step = step.copy()
         step.conjuncts = tuple([loops.unrolled(conjunct) for conjunct in step.conjuncts])
+        step.updates = {parameter: loops.fused(value) for parameter, value in step.updates.items()}
         found.append(step)
     return found
 
@@ -37,6 +41,20 @@ class _Loops:
         if self.pool.size(term) <= MAX_CALLER and self._has_loop(term):
             return self.simplifier.unfolded(term, MAX_UNROLLED)
         return term
+
+    def fused(self, term: TermId) -> TermId:
+        """Unfolded, if it leads to a call on the result of another, and that leaves no call at all."""
+        pool = self.pool
+        if pool.size(term) > MAX_CALLER or not self._is_call(term):
+            return term
+        calls = filter(self._is_call, [term, *self._bodies(pool.head(term))])
+        if not any(self._is_call(argument) for call in calls for argument in pool.arguments(call)):
+            return term
+        unfolded = self.simplifier.unfolded(term, MAX_FUSED)
+        return term if any(map(self.equations_of, pool.leaves([unfolded]))) else unfolded
+
+    def _is_call(self, term: TermId) -> bool:
+        return self.pool.head(term) != term and bool(self.equations_of(self.pool.head(term)))
 
     def _has_loop(self, term: TermId) -> bool:
         """A guess: it has a quantifier or calls a recursive function on a number, or a function that it calls does."""
