@@ -9,12 +9,12 @@ True
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from merc import _loading  # noqa: F401
 
 __version__ = "0.2.0"
 
+TYPE_CHECKING = False  # importing `typing` can wait until the command has switched the cycle collector off
 if TYPE_CHECKING:
     from merc.api.behaviour import alphabet, explore
     from merc.api.finding import Finding, find

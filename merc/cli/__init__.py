@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import errno
 import gc
 import os
@@ -76,6 +75,8 @@ def run() -> None:
         gc.disable()
     # merc does no linear algebra, for which importing NumPy would start threads and reserve memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import argparse
+
     # merc speaks English, so argparse need not search for translations of its messages, which takes 2 ms.
     vars(argparse)["_"] = str
     try:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from bisect import bisect_right
+from codecs import BOM_UTF8
 from typing import NamedTuple, Self
 
 
@@ -27,7 +27,7 @@ class Source:
     @classmethod
     def decode(cls, content: bytes, name: str | os.PathLike[str]) -> Self:
         # The language is ASCII, so other encodings can only differ in comments, which are skipped.
-        return cls(content.decode("utf-8-sig", "surrogateescape"), os.fspath(name))
+        return cls(content.removeprefix(BOM_UTF8).decode("utf-8", "surrogateescape"), os.fspath(name))
 
     @property
     def is_utf16(self) -> bool:
@@ -43,6 +43,8 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both counted from 1."""
+        from bisect import bisect_right  # a run without messages starts sooner without it
+
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1
 

@@ -13,7 +13,6 @@ from __future__ import annotations
 import _thread
 import sys
 from collections.abc import Callable
-from contextvars import copy_context
 from typing import TypeVar
 
 from merc._core.base.guard import Job, address_space, room_for_frames
@@ -56,6 +55,8 @@ def on_deep_stack(work: Callable[[], _Result]) -> _Result:
     """Do the work once, and return or raise what it does."""
     if _thread.get_ident() in _deep_threads or is_trying():
         return work()
+    from contextvars import copy_context  # a small job starts sooner without it
+
     context = copy_context()
 
     def marked_work() -> _Result:

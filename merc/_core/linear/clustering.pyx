@@ -108,13 +108,14 @@ cdef class Cluster:
         cdef Step merged = a.copy()
         if a.variables and b.variables:
             b = self.sharing_variables(a, b)
-        merged.variables = tuple(dict.fromkeys(a.variables + b.variables))
+        if b.variables:
+            merged.variables = tuple(dict.fromkeys(a.variables + b.variables))
         cdef list common = [conjunct for conjunct in a.conjuncts if conjunct in b.conjuncts]
         cdef Term own = self.context.choose(
             test, self.own_condition(a, common, merged.variables), self.own_condition(b, common, merged.variables)
         )
         merged.conjuncts = (*common, own)
-        merged.actions = tuple([self.either_action(test, x, y) for x, y in zip(a.actions, b.actions)])
+        merged.actions = tuple([self.either_action(test, a.actions[i], b.actions[i]) for i in range(len(a.actions))])
         merged.updates = {}
         for parameter, value in a.updates.items():
             merged.updates[parameter] = self.context.choose(test, value, b.updates.get(parameter, parameter))

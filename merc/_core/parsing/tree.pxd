@@ -52,7 +52,7 @@ cdef class Node:
 cdef class NodeList:
     cdef vector[NodeIndex] indices  # NO_NODE stands for None
     cdef list trees                 # of each run of nodes from one tree
-    cdef list run_starts            # where each run starts in `indices`
+    cdef vector[int] run_starts     # where each run starts in `indices`
     cdef Tree last_tree
 
     cdef int append_record(self, Tree tree, NodeIndex index) except -1

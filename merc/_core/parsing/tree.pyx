@@ -1,8 +1,8 @@
 cimport cython
+from libcpp.algorithm cimport upper_bound
 
 from merc._core.base.guard cimport descend, stack_floor
 
-from bisect import bisect_right
 from importlib import import_module
 
 cdef object Span = None  # the class, once it is needed
@@ -148,12 +148,11 @@ cdef class NodeList:
 
     def __cinit__(self):
         self.trees = []
-        self.run_starts = []
 
     cdef int append_record(self, Tree tree, NodeIndex index) except -1:
         if tree is not self.last_tree:
             self.trees.append(tree)
-            self.run_starts.append(self.indices.size())
+            self.run_starts.push_back(self.indices.size())
             self.last_tree = tree
         self.indices.push_back(index)
         return 0
@@ -177,7 +176,8 @@ cdef class NodeList:
         return self.tree_at(position).node(self.indices[position])
 
     cdef Tree tree_at(self, Py_ssize_t position):
-        return self.trees[bisect_right(self.run_starts, position) - 1]
+        later = upper_bound(self.run_starts.begin(), self.run_starts.end(), position)
+        return self.trees[later - self.run_starts.begin() - 1]
 
     cdef Record* record_at(self, Py_ssize_t position) except NULL:
         cdef Tree tree = self.tree_at(position)

@@ -27,6 +27,7 @@ cdef enum:
     MAX_CALL_DEPTH = 10000000  # in the engine
     VISITS_PER_STEP = 4
     MEMO_ARGUMENTS = 6
+    FIRST_MEMO_SIZE = 256  # until it has been filled once, since most jobs are small
     MEMO_SIZE = 16384
 
 cdef struct Memo:    # a recent call of one of the user's functions
@@ -48,6 +49,7 @@ cdef class Rewriter:
     cdef vector[Cell] cells
     cdef vector[Function] functions
     cdef vector[Memo] memo  # empty until it is first needed
+    cdef int64_t memo_misses
     cdef dict spines       # the elements of long lists that are indexed
     cdef Py_ssize_t spine_cells
     cdef Ints stack        # evaluated arguments

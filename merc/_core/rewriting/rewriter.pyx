@@ -432,8 +432,8 @@ cdef class Rewriter:
                 result = self.apply_rules(symbol, function.trees[1], base, True)
                 self.functions[index].depth -= 1
         else:
-            self.memo.resize(MEMO_SIZE)
-            memo = &self.memo[(code >> 16) % MEMO_SIZE]
+            self.memo.resize(FIRST_MEMO_SIZE if self.memo_misses < FIRST_MEMO_SIZE else MEMO_SIZE)
+            memo = &self.memo[(code >> 16) & (self.memo.size() - 1)]
             if memo.symbol == symbol:
                 for i in range(count):
                     if memo.arguments[i] != self.stack.data[base + i]:
@@ -441,8 +441,10 @@ cdef class Rewriter:
                 else:
                     return memo.result
             self.culprit = symbol
+            self.memo_misses += 1
             result = self.apply_rules(symbol, function.trees[1], base, False)
             if result != NO_TERM and count <= MEMO_ARGUMENTS:
+                memo = &self.memo[(code >> 16) & (self.memo.size() - 1)]  # the table may have grown
                 memo.symbol, memo.result = symbol, result
                 for i in range(count):
                     memo.arguments[i] = self.stack.data[base + i]

@@ -16,6 +16,8 @@ cdef class Simplifier:
     cdef bint rewrites          # without, it only applies the laws of `if` and the connectives
     cdef Ints simplified        # by term; NO_TERM until it is known
     cdef Ints stack
+    cdef Ints found             # the conjuncts so far
+    cdef Ints places            # by term: its position in `found`, if it is there; otherwise anything
     cdef char* floor
 
     cpdef int simplify(self, int term) except -1
@@ -31,4 +33,5 @@ cdef class Simplifier:
     cdef int visit_compound(self, int term) except -1
     cdef int attempt(self, int term, int steps, int max_size, bint thorough) except -2
     cdef bint may_reduce(self, int term) except -1
-    cdef int split(self, int term, bint holds, dict found) except -1
+    cdef int split(self, int term, bint holds) except -1
+    cdef bint is_found(self, int conjunct) noexcept

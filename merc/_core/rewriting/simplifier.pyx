@@ -49,51 +49,58 @@ cdef class Simplifier:
         return self.rewriter.negate(term)
 
     cpdef tuple conjuncts(self, object terms, dict mapping=None):
+        cdef Py_ssize_t position
         cdef int conjunct, known
         cdef Guard guard
-        cdef dict found = {}, values = {}
-        cdef list rest = []
+        cdef dict values = {}
+        cdef list kept = [], rest = []
         if mapping or type(terms) is not tuple:
             terms = self.pool.substitute_all(terms, mapping)
-        self.floor, self.stack.size = stack_floor(), 0
+        self.floor, self.stack.size, self.found.size = stack_floor(), 0, 0
         for term in <tuple>terms:
-            self.split(self.visit(term), True, found)
-            if FALSE in found:
+            self.split(self.visit(term), True)
+            if self.is_found(FALSE):
                 return None
-        if len(found) <= 1:
-            return tuple(found)
-        for conjunct in found:
-            if head_of(self.pool, conjunct) == self.rewriter.negation and argument_at(self.pool, conjunct, 0) in found:
-                return None
+        for position in range(self.found.size):
+            conjunct = self.found.data[position]
+            kept.append(conjunct)
+            if head_of(self.pool, conjunct) == self.rewriter.negation:
+                if self.is_found(argument_at(self.pool, conjunct, 0)):
+                    return None
             guard = self.guard_of(conjunct)
             if guard.variable == NO_TERM:
-                rest.append(conjunct)
-            elif values.setdefault(guard.variable, guard.value) != guard.value:
+                rest.append(kept[position])
+            elif self.found.size > 1 and <int>values.setdefault(guard.variable, guard.value) != guard.value:
                 return None
         if not values or not rest:
-            return tuple(found)
+            return tuple(kept)
         # Only where a variable with a known value occurs twice can there be a further contradiction.
         for conjunct, known in zip(rest, self.pool.substitute_all(rest, values)):
-            if known != conjunct:
-                known = self.visit(known)
-                if known == FALSE:
-                    return None
-                if known == TRUE:
-                    del found[conjunct]
-        return tuple(found)
+            known = NO_TERM if known == conjunct else self.visit(known)
+            if known == FALSE:
+                return None
+            if known == TRUE:
+                kept[self.places.data[conjunct]] = None
+        return tuple([term for term in kept if term is not None])
 
-    cdef int split(self, int term, bint holds, dict found) except -1:
+    cdef int split(self, int term, bint holds) except -1:
         cdef int operation = self.rewriter.operation(term)
         descend(self.floor)
         if operation == NOT:
-            return self.split(argument_at(self.pool, term, 0), not holds, found)
+            return self.split(argument_at(self.pool, term, 0), not holds)
         if operation == (AND if holds else OR):
-            self.split(argument_at(self.pool, term, 0), holds, found)
-            return self.split(argument_at(self.pool, term, 1), holds, found)
+            self.split(argument_at(self.pool, term, 0), holds)
+            return self.split(argument_at(self.pool, term, 1), holds)
         term = term if holds else self.rewriter.negate(term)
-        if term != TRUE:
-            found[term] = None
+        if term != TRUE and not self.is_found(term):
+            pad(&self.places, term + 1, 0)
+            self.places.data[term] = self.found.size
+            push(&self.found, term)
         return 0
+
+    cdef bint is_found(self, int conjunct) noexcept:
+        cdef int place = self.places.data[conjunct] if conjunct < self.places.size else 0
+        return place < self.found.size and self.found.data[place] == conjunct
 
     def guard(self, int conjunct):
         """The variable and value of a conjunct such as `x == 1`, `b` or `!b`; otherwise NO_TERM twice."""
@@ -120,12 +127,12 @@ cdef class Simplifier:
         cdef dict found = {}
         for conjunct in conjuncts:
             guard = self.guard_of(conjunct)
-            if guard.variable in variables:
+            if guard.variable != NO_TERM and guard.variable in variables:
                 found.setdefault(guard.variable, guard.value)
             elif self.rewriter.operation(conjunct) == EQUAL:
                 for side in range(2):
                     a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
-                    if a not in variables:
+                    if self.pool.nodes[a].kind != VARIABLE or a not in variables:
                         continue
                     if variables.isdisjoint(self.pool.free(b)):
                         found.setdefault(a, b)

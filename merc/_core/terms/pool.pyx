@@ -18,6 +18,14 @@ globals().update(
 cdef int64_t SMALL = 1LL << 62
 
 
+cdef inline bint are_equal(const int* a, const int* b, int count) noexcept:
+    cdef int i
+    for i in range(count):
+        if a[i] != b[i]:
+            return False
+    return True
+
+
 @cython.final
 cdef class Pool:
     def __cinit__(self):
@@ -214,6 +222,8 @@ cdef class Pool:
 
     cdef int rebuild(self, int term, int head, const int* arguments) except -1:
         """A term like `term`, with another head and other arguments."""
+        if head == self.nodes[term].head and are_equal(arguments, arguments_at(self, term), self.nodes[term].arity):
+            return term
         if self.nodes[term].kind == BINDER:
             return self.binder(head, arguments, self.nodes[term].arity)
         return self.make(self.nodes[term].kind, head, self.nodes[term].sort, arguments, self.nodes[term].arity)
