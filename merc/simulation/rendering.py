@@ -70,7 +70,7 @@ def step_lines(step: Step) -> list[str]:
 
 def label_text(step: Step) -> str:
     """The label, with what was hidden and how likely its target is."""
-    hidden = f" [{_multi_action(step.hidden)}]" if step.hidden else ""
+    hidden = f" [{_multi_action(actions)}]" if (actions := step.hidden) else ""
     return step.label + hidden + ("" if step.probability == 1 else f" (probability {step.probability})")
 
 
@@ -96,14 +96,15 @@ def _position_text(position: Position) -> str:
 
 
 def _step_rows(step: Step, prefix: str, *, looks_ahead: bool = False) -> list[tuple[str, ...]]:
-    first, *others = [_move_cells(step, move, looks_ahead) for move in step.moves] or [("", "", "")]
+    said = step.label, _multi_action(step.hidden)
+    first, *others = [_move_cells(move, said, looks_ahead) for move in step.moves] or [("", "", "")]
     return [(prefix + label_text(step), *first), *(("", *cells) for cells in others)]
 
 
-def _move_cells(step: Step, move: Move, looks_ahead: bool) -> tuple[str, str, str]:
+def _move_cells(move: Move, said: tuple[str, ...], looks_ahead: bool) -> tuple[str, str, str]:
     """The component's own actions are left out where the label already says them."""
     own = _multi_action(move.actions)
-    name = move.name if own in (step.label, _multi_action(step.hidden)) else f"{move.name}: {own}"
+    name = move.name if own in said else f"{move.name}: {own}"
     lines = ", ".join(dict.fromkeys(str(place.line) for place in move.places))
     before, after = move.before.position, move.after.position
     if before is None or after is None:
