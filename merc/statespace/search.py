@@ -89,11 +89,13 @@ class _Client:
         self.distributions: list[Weights] = []
         self._numbers: dict[Weights, int] = {}
         self._machine = machine
+        self._checked: set[TermId] = set()  # the values in labels so far
 
     def check_label(self, actions: tuple[TermId, ...]) -> None:
         for action in actions:
             for value in self._machine.pool.arguments(action):
-                self._machine.require_value(value, strict=False)
+                if value not in self._checked:
+                    self._checked.add(self._machine.require_value(value, strict=False))
 
     def distribution(self, branches: list[tuple[StateId, TermId]]) -> StateId:
         fractions = {

@@ -8,7 +8,6 @@
 #     value = evaluator.run(routine, arguments)      # stored values in, a stored value out
 
 from libc.stdint cimport int64_t, uint32_t
-from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from merc._core.engine.code cimport Instruction, Routine
@@ -29,6 +28,13 @@ cdef struct Memo:
     uint32_t ticket
     uint32_t epoch            # in which its scratch values hold; 0 if it has none
     uint32_t cost             # the steps that it would take without any remembered call
+
+cdef enum:
+    APPLIERS = 256
+
+cdef struct Applier:
+    int64_t key
+    Routine* routine          # NULL in an empty place
 
 cdef struct Usage:            # of a routine, by one evaluator
     Routine* routine
@@ -70,7 +76,7 @@ cdef class Evaluator(Primitives):
     cdef uint32_t epoch, tickets
     cdef uint32_t spared      # the steps that remembered calls have saved
     cdef vector[Usage] usage
-    cdef unordered_map[int64_t, int] appliers  # as in Routines, without the lock
+    cdef Applier[APPLIERS] appliers  # the last that were used of those in Routines, which needs the lock
 
     # The stored value. Without the GIL, which the leader takes when it has to.
     cdef Value run(self, Routine* routine, const Value* arguments) except 0 nogil

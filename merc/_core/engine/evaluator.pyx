@@ -518,9 +518,9 @@ cdef class Evaluator(Primitives):
     cdef Routine* applier(self, Term root, bint is_curried, int count) except NULL nogil:
         cdef int64_t key = applier_key(root, is_curried, count)
         cdef int number = -1
-        found = self.appliers.find(key)
-        if found != self.appliers.end():
-            return self.usage[dereference(found).second].routine
+        cdef Applier* recent = &self.appliers[first_place(root + key, APPLIERS - 1)]
+        if recent.key == key and recent.routine != NULL:
+            return recent.routine
         self.program.lock.lock()
         found = self.program.appliers.find(key)
         if found != self.program.appliers.end():
@@ -530,9 +530,8 @@ cdef class Evaluator(Primitives):
             self.need_python()
             with gil:
                 number = self.program.applier(root, is_curried, count).number
-        cdef Routine* routine = self.usage_of(number).routine
-        self.appliers.insert(pair[int64_t, int](key, number))
-        return routine
+        recent[0] = Applier(key, self.usage_of(number).routine)
+        return recent.routine
 
     # Remembering calls
 

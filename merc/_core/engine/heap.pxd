@@ -64,6 +64,7 @@ cdef class Heap:
     cdef tuple fraction(self, Value number)
     cdef Value exact_number(self, object numerator, object denominator) except 0
     cdef int compare_numbers(self, Value a, Value b) except -2 nogil
+    cdef int compare_exactly(self, Value a, Value b) except -2 with gil
 
 
 cdef inline Node* node_of(Heap heap, Value value) noexcept nogil:

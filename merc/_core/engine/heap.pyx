@@ -291,6 +291,9 @@ cdef class Heap:
             if compute_small(SUBTRACT, x, y, REAL, &gap) == COMPUTED:
                 return sign(gap.numerator)
         self.need_python()
-        with gil:
-            (m, p), (n, q) = self.fraction(a), self.fraction(b)
-            return (m * q > n * p) - (m * q < n * p)
+        return self.compare_exactly(a, b)
+
+    @cython.final
+    cdef int compare_exactly(self, Value a, Value b) except -2 with gil:
+        (m, p), (n, q) = self.fraction(a), self.fraction(b)
+        return (m * q > n * p) - (m * q < n * p)

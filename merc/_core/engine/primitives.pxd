@@ -40,6 +40,7 @@ cdef class Primitives(Trees):
     cdef Value choose(self, Term symbol, Value condition, Value a, Value b) except 0 nogil  # on a stuck condition
     cdef Value equal(self, Value a, Value b) except 0 nogil
     cdef Value calculate(self, int operation, int detail, Value a, Value b) except 0 nogil
+    cdef Value calculate_exactly(self, int operation, int sort, Value a, Value b) except 0 with gil
 
     cdef Value gather(self, Value links) except 0 nogil
     cdef Value gather_keys(self, Value tree) except 0 nogil

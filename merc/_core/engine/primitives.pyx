@@ -149,12 +149,15 @@ cdef class Primitives(Trees):
                 a, b = b, a
             return a if has_neutral and is_small(b) and is_neutral(operation, number_in(b), sort) else UNKNOWN
         self.need_python()
-        with gil:
-            exact = compute_exact(operation, self.fraction(a), self.fraction(b), sort, self.max_bits)
-            if exact is None:
-                return UNKNOWN
-            self.steps += exact[0].bit_length() // 16
-            return self.exact_number(exact[0], exact[1])
+        return self.calculate_exactly(operation, sort, a, b)
+
+    @cython.final
+    cdef Value calculate_exactly(self, int operation, int sort, Value a, Value b) except 0 with gil:
+        exact = compute_exact(operation, self.fraction(a), self.fraction(b), sort, self.max_bits)
+        if exact is None:
+            return UNKNOWN
+        self.steps += exact[0].bit_length() // 16
+        return self.exact_number(exact[0], exact[1])
 
     # Lists
 
