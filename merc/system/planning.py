@@ -75,7 +75,9 @@ class Planner:
         self._solutions: dict[TermId, list[TermId] | None] = {}  # by a condition with one variable
         self._unbound: set[TermId] = set()
 
-    def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
+    def plan(
+        self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool, may_solve: bool = True
+    ) -> Plan | None:
         """For the values that give `condition` the truth `holds`. Unless `needs_all`, an unused variable gets none."""
         pool = self._pool
         waiting = self._conjuncts(condition, holds)
@@ -93,7 +95,7 @@ class Planner:
                 untested, combinations = 0, 1
             choice = self._best_choice(unbound, waiting)
             if choice is None:
-                choice = self._solved_choice(unbound, waiting)
+                choice = self._solved_choice(unbound, waiting) if may_solve else None
                 if choice is None:
                     return None
                 waiting = [conjunct for conjunct in waiting if pool.free(conjunct) != (choice[0],)]  # they hold
@@ -129,9 +131,11 @@ class Planner:
 
     def _solve(self, variable: TermId, condition: TermId) -> list[TermId] | None:
         """All values that satisfy a condition, if they are soon found."""
+        usual = self._pool.variable("x@solved", self._pool.sort(variable))  # so that summands share the work
+        condition = self._pool.substitute(condition, {variable: usual})
         if condition not in self._solutions:
             try:
-                self._solutions[condition] = [value for (value,) in self._rewriter().solve((variable,), condition)]
+                self._solutions[condition] = [value for (value,) in self._rewriter().solve((usual,), condition)]
             except (NotEnumerable, NumberTooLarge, OutOfSteps, TooManyCandidates, Undecided, RecursionError):
                 self._solutions[condition] = None
         return self._solutions[condition]

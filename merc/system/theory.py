@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from merc.system.planning import Plan, Planner
     from merc.system.strictness import Strictness
 
-# What a plan may spend on finding candidates in advance: a few hundredths of a second.
-PLANNING_STEPS, PLANNING_CANDIDATES = 1_000_000, 20_000
+# What a plan may spend on finding candidates in advance: about a hundredth of a second.
+PLANNING_STEPS, PLANNING_CANDIDATES = 300_000, 5000
 Rule = tuple[TermId, TermId, TermId]  # condition, left, right
 
 
@@ -134,3 +134,7 @@ class Theory:
 
     def plan(self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool) -> Plan | None:
         return self._planner.plan(variables, condition, holds, needs_all)
+
+    def are_bounded(self, variables: Sequence[TermId], condition: TermId, holds: bool) -> bool:
+        """Whether the form of the condition alone gives a plan."""
+        return self._planner.plan(variables, condition, holds, needs_all=True, may_solve=False) is not None

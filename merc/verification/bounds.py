@@ -29,7 +29,7 @@ class Domains:
 
     def are_bounded(self, variables: Sequence[TermId], condition: TermId, holds: bool = True) -> bool:
         """Whether it is plain that few values give the condition that truth, whatever its other variables are."""
-        return self._theory().plan(variables, condition, holds, True) is not None
+        return self._theory().are_bounded(variables, condition, holds)
 
 
 def winning_condition(pool: Pool, condition: Condition, player: Player) -> TermId:
