@@ -28,10 +28,9 @@ from merc.reduction.traces import Traces
 __all__ = ["Chances", "Reason", "compare"]
 
 MAX_SIMULATION = 30_000_000  # pairs of states, and moves in them
-# The states and transitions that a search for a trace may look at, beyond EFFORT_BY_SIZE for each of the graph's own:
-GUIDED_EFFORT = 4_000_000  # before it goes breadth first instead
-MAX_TRACE_EFFORT = 30_000_000  # before a formula has to do without a trace
-EFFORT_BY_SIZE = 6
+# The states and transitions that a search for a trace may look at, beyond some for each of the graph's own:
+GUIDED_EFFORT, GUIDED_EFFORT_BY_SIZE = 1_000_000, 3  # before it goes breadth first instead
+MAX_TRACE_EFFORT, EFFORT_BY_SIZE = 30_000_000, 6  # before a formula has to do without a trace
 
 Sides = list[int]  # those whose behaviour the other must have
 
@@ -68,7 +67,7 @@ def compare(subjects: Subjects, both_ways: bool) -> Reason | None:
 
 def _guided_trace(graph: Graph, history: History, sides: Sides) -> Reason | None:
     pairs = [(graph.roots[side], graph.roots[1 - side]) for side in sides]
-    found = shortest_trace(graph.transitions, history, pairs, GUIDED_EFFORT + EFFORT_BY_SIZE * graph.size)
+    found = shortest_trace(graph.transitions, history, pairs, GUIDED_EFFORT + GUIDED_EFFORT_BY_SIZE * graph.size)
     if not found:
         return None
     side, trace = found

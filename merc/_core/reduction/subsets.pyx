@@ -11,7 +11,7 @@ The system's rows are in order. If it has a `tau`, there are no cycles of it: a 
 
 cimport cython
 from libc.stdint cimport int64_t
-from libcpp.algorithm cimport binary_search, lower_bound, sort
+from libcpp.algorithm cimport binary_search, count as count_of, lower_bound, sort
 from libcpp.vector cimport vector
 
 from merc._core.base.vectors cimport Vectors, length_at, vector_at
@@ -30,7 +30,6 @@ from merc._core.lts.edges cimport (
     move_of,
     pace,
     reserve_large,
-    sort_distinct,
     target_of,
 )
 from merc._core.lts.transitions cimport Transitions
@@ -83,7 +82,8 @@ cdef class Subsets:
     cdef int64_t work, effort
     cdef vector[State] gathered
     cdef vector[char] is_gathered
-    cdef vector[Move] moves
+    cdef vector[Label] labels              # that the set which is being expanded can do, and
+    cdef vector[vector[State]] targets_of  # by label, where they lead
 
     def __cinit__(self, Transitions system, Label tau, Label divergence, int64_t limit, int64_t effort):
         """`limit` bounds what is stored, and `effort` the states and transitions that are looked at."""
@@ -169,33 +169,43 @@ cdef class Subsets:
 
     cdef int expand(self, Subset subset) except -1 nogil:
         """Find its step for each label."""
-        cdef Py_ssize_t i, end, count, start = 0
+        cdef Label label
+        self.group_targets(subset)
+        self.rows[subset].start, self.rows[subset].length = self.steps.size(), self.labels.size()
+        for label in self.labels:
+            self.steps.push_back(move_of(label, self.closure_of_all(self.targets_of[label])))
+            self.targets_of[label].clear()
+        return self.use(2 * self.labels.size())
+
+    cdef int group_targets(self, Subset subset) except -1 nogil:
+        cdef Py_ssize_t i, count = 0
         cdef int position
         cdef State state
-        cdef Subset target
-        self.moves.clear()
+        cdef Label label
+        self.labels.clear()
         for i in range(self.size(subset)):
             state = self.members(subset)[i]
             for position in range(self.edges.first[state], self.edges.first[state + 1]):
-                if self.is_visible(self.edges.label[position]):
-                    self.moves.push_back(move_of(self.edges.label[position], self.edges.target[position]))
-        pace(&self.work, self.moves.size())
-        count = sort_distinct(self.moves.data(), self.moves.size())
-        self.rows[subset].start = self.steps.size()
-        while start < count:
-            end = start + 1
-            while end < count and label_of(self.moves[end]) == label_of(self.moves[start]):
-                end += 1
-            if end == start + 1:
-                target = self.closure(target_of(self.moves[start]))
-            else:
-                for i in range(start, end):
-                    self.gather(target_of(self.moves[i]))
-                target = self.close()
-            self.steps.push_back(move_of(label_of(self.moves[start]), target))
-            start = end
-        self.rows[subset].length = self.steps.size() - self.rows[subset].start
-        return self.use(2 * self.rows[subset].length)
+                label = self.edges.label[position]
+                if not self.is_visible(label):
+                    continue
+                if <size_t>label >= self.targets_of.size():
+                    self.targets_of.resize(label + 1)
+                if self.targets_of[label].empty():
+                    self.labels.push_back(label)
+                self.targets_of[label].push_back(self.edges.target[position])
+                count += 1
+        sort(self.labels.begin(), self.labels.end())
+        return pace(&self.work, count)
+
+    cdef Subset closure_of_all(self, vector[State]& states) except -1 nogil:
+        """Some may be there twice."""
+        cdef State state
+        if <size_t>count_of(states.begin(), states.end(), states[0]) == states.size():
+            return self.closure(states[0])
+        for state in states:
+            self.gather(state)
+        return self.close()
 
     cdef Subset after(self, Subset subset, Label label) except -2 nogil:
         """NONE if no member can do it."""
