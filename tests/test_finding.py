@@ -162,6 +162,14 @@ def test_a_deadlock_says_who_waits_for_what(run):
     ]
 
 
+def test_only_the_trace_that_was_asked_for_is_saved(run, tmp_path):
+    model = "act a, b; init a . delta . b;"
+    assert run("explore", model, "--find", "b", "--save", "t.trace")[0] == 0
+    assert not (tmp_path / "t.trace").exists()
+    run("explore", model, "--save", "t.trace")
+    assert (tmp_path / "t.trace").read_text().split() == ["a"]
+
+
 def test_statuses_and_a_saved_trace(run):
     assert run("explore", ENDLESS, "--find", "stop", "--save", "t.trace")[0] == 3
     assert "stop" in run("simulate", ENDLESS, "--replay", "t.trace")[1]

@@ -144,7 +144,9 @@ class _Job:
         return FOUND if exploration.hit else 0
 
     def _save(self, finding: Finding | None) -> None:
-        if self._options.save and finding:
+        """With `--find`, a deadlock that is only reported in passing is not what was asked for."""
+        is_missed = self._options.find and not (self._exploration and self._exploration.hit)
+        if self._options.save and finding and not is_missed:
             write_whole(self._options.save, [finding._trace_file().encode("utf-8", "surrogateescape")])
 
     def _finding_lines(self, finding: Finding | None) -> list[str]:
