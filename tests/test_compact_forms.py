@@ -55,6 +55,49 @@ def test_a_chain_of_recognisers_and_values(n):
     assert set(explored_lps(text).labels) == set(merc.explore(merc.loads(text)).labels) == expected
 
 
+@pytest.mark.parametrize("test", ["is{}(x)", "x == c{}", "[x] . Int2Nat(zero) == c{}"])
+def test_the_users_equations_may_let_all_cases_hold(test):
+    variants = " | ".join(f"c{i}?is{i}" for i in range(12))
+    laws = " ".join(f"is{i}(any) = true;" for i in range(12)) if "is" in test else "any == y = true;"
+    branches = " <> ".join(f"({test.format(i)}) -> a({i}) . delta" for i in range(12))
+    text = f"""sort D = struct {variants}; map any: D; var y: D; eqn {laws} act a: Nat; b;
+        proc P(x: D, zero: Int) = b . P(any, zero * zero) + {branches}; init P(c0, 0);"""
+    assert set(explored_lps(text).labels) == set(merc.explore(merc.loads(text)).labels) == {"a(0)", "b"}
+
+
+# `ends` runs for ever on a negative number.
+ENDS = "map ends: Int -> Bool; var i: Int; eqn i == 0 -> ends(i) = true; i != 0 -> ends(i) = ends(i - 1);"
+NEST = "".join(f"(n > -{i + 5}) -> (" for i in range(140)) + "a(1) . P()" + ")" * 140
+
+
+@pytest.mark.parametrize(
+    ("body", "labels"),
+    [
+        (
+            "(n mod 10 == 9) -> a(9) . P()"
+            + "".join(f" <> (ends(n) && n mod 10 == {i}) -> a({i}) . P()" for i in range(9)),
+            {"a(1)", "a(9)"},
+        ),
+        (
+            "(n mod 10 == 9) -> a(9) . P() <> !ends(n) -> a(10) . P()"
+            + "".join(f" <> (n mod 10 == {i}) -> a({i}) . P()" for i in range(9)),
+            {"a(1)", "a(9)"},
+        ),
+        (" <> ".join(f"(n > 0 && if(ends(n), n, 0) == {i}) -> a({i}) . P()" for i in range(12)), {"a(1)"}),
+        (f"sum k: Bool . (k && n > if(k, 0, 1)) -> ends(n) -> {NEST}", {"a(1)"}),
+        (" + ".join(f"(n == {i} && ends(n) && ends(n + {i})) -> a({i}) . P()" for i in range(12)), {"a(1)"}),
+        (f"(n == 1) -> ends(n) -> {NEST}", {"a(1)"}),
+    ],
+    ids=["case second", "between cases", "guarded subject", "nest in a sum", "clustered", "nest in a guard"],
+)
+def test_a_condition_stays_behind_those_that_protect_it(body, labels):
+    text = f"{ENDS} act a: Nat; b; proc P(n: Int) = b . P(-n) + {body}; init P(1);"
+    assert set(explored_lps(text).labels) == set(merc.explore(merc.loads(text)).labels) == {"b", *labels}
+    # Other tools evaluate from the left.
+    for summand in merc.linearise(merc.loads(text)).summands:
+        assert not str(summand.condition).lstrip("(!").startswith(("ends", "holds"))
+
+
 def test_the_simulator_follows_a_long_chain_to_its_end():
     state = merc.simulate(merc.loads(chain(100, "x <= {}").replace("P(0);", "P(98);")))
     for label in ("a(98, 98)", "a(99, 99)", "b(100)"):
@@ -127,7 +170,7 @@ def test_counting_agrees_with_matching(seed, monkeypatch):
     text = random_multi_action(random.Random(seed))
     by_matching = explored_lps(text)
     monkeypatch.setattr(composition, "MANY_ACTIONS", 0)
-    monkeypatch.setattr(counting, "MANY_ACTIONS", 1)
+    monkeypatch.setattr(counting, "MIN_TOUCHED", 1)
     monkeypatch.setattr(counting, "MAX_MATCHINGS", 0)
     assert merc.compare(explored_lps(text), by_matching, equivalence="bisim").holds
 

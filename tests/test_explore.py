@@ -283,3 +283,10 @@ def test_storing_a_network_replaces_only_an_earlier_one(tmp_path):
 def test_too_many_ways_to_act_together_are_refused():
     with pytest.raises(merc.LimitError, match="`allow`"):
         explore("act a: Nat; proc P(n: Nat) = a(n) . P(); init " + " || ".join(f"P({n})" for n in range(40)) + ";")
+
+
+def test_zero_over_zero_is_no_probability():
+    model = "act a: Bool; proc P(n: Nat) = dist x: Bool[if(x, 1, 0 / n)] . a(x) . P(n); init P({});"
+    assert list(merc.explore(merc.loads(model.format(2))).labels) == ["a(true)"]
+    with pytest.raises(merc.EvaluationError):
+        merc.explore(merc.loads(model.format(0)))

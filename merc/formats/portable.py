@@ -62,7 +62,11 @@ def portable_data(data: Data) -> Data:
 
 
 def _suspects(pool: Pool, equations: list[Equation], has_overloads: bool) -> Iterator[TermId]:
-    """The parts of the left sides that may be foreign. The natural numbers of a long table mostly are not."""
+    """The parts of the left sides that may be foreign.
+
+    Those are symbols, which `leaves` gives, and numbers. A long table's natural numbers can be skipped: without
+    overloads none is foreign.
+    """
     for start in range(0, len(equations), BATCH):
         lefts = [equation.left for equation in equations[start : start + BATCH]]
         parts = pool.subterms(lefts)

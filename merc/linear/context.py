@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from merc._core import SortId, TermId
 from merc._core.linear.algebra import StepAlgebra
 from merc._core.rewriting.simplifier import Simplifier
-from merc._core.terms.pool import TRUE
+from merc._core.terms.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VALUE
 from merc.alphabets.labels import Labels
 from merc.check.builtins import schemes
 from merc.diagnostics.errors import LimitError, LinearisationError
@@ -48,6 +48,7 @@ class Context(StepAlgebra):
         self.fresh = names.fresh  # a name that nothing in the LPS has yet
         self.keeps_routes = False  # they take a few per cent of the time
         self._defaults: dict[SortId, TermId] = {}
+        self._ending: dict[TermId, bool] = {}
         self._bits = 0
 
     def new_bit(self) -> int:
@@ -77,6 +78,23 @@ class Context(StepAlgebra):
     @cached_property
     def recognisers(self) -> set[TermId]:
         return {variant.recogniser for variants in self.data.structs.values() for variant in variants}
+
+    @cached_property
+    def _struct_functions(self) -> set[TermId]:
+        variants = [variant for variants in self.data.structs.values() for variant in variants]
+        return self.recognisers.union(*[variant.projections for variant in variants])
+
+    def is_sure_to_end(self, term: TermId) -> bool:
+        """Whether it can be evaluated in any state: it has no binder, and calls no function of the user's."""
+        if term not in self._ending:
+            self._ending[term] = all(map(self._ends_if_its_parts_do, self.pool.subterms([term])))
+        return self._ending[term]
+
+    def _ends_if_its_parts_do(self, term: TermId) -> bool:
+        pool, kind = self.pool, self.pool.kind(term)
+        if kind == SYMBOL:
+            return bool(pool.flags(term) & (BUILTIN | CONSTRUCTOR | VALUE)) or term in self._struct_functions
+        return pool.kind(pool.head(term)) == SYMBOL if kind == APPLICATION else kind != BINDER
 
     def refusal(self, code: str, term: TermId, notes: Iterable[str] = (), **details: object) -> LinearisationError:
         return LinearisationError.at(code, self.model.source, self.model.locate(term), notes, **details)

@@ -19,7 +19,7 @@ from merc.model.linear import Step
 from merc.model.logic import conjunction
 
 MAX_MATCHINGS = 100  # of all pairs; up to this, a step for each is smaller and easier to read
-MANY_ACTIONS = 5  # of the rule in one step; fewer have few ways to communicate
+MIN_TOUCHED = 5  # actions of the rule in one step; fewer have few matchings
 RuleText = tuple[tuple[str, ...], str]  # the names on the left, and the result
 
 
@@ -32,13 +32,15 @@ def by_counting(
     """
     pool, left = context.pool, rule[0]
     touched = _touched(context, left, steps)
-    if max(map(len, touched.values()), default=0) < MANY_ACTIONS:
+    if max(map(len, touched.values()), default=0) < MIN_TOUCHED:
         return None
     for step, actions in touched.items():
         if not demand[context.labels.of_actions(actions)] and _has_endless_sum(context, step, actions):
             return None  # only the equality with a partner gives its variable a value
     if not reduce(int.__and__, [step.mask for step in touched]):  # a partner may be in another step
         together = unions(list(touched))
+        if not together:
+            return None
         steps = [step for step in steps if step not in touched] + together
         touched = _touched(context, left, together)
     if not any(_has_many_matchings(context, left, actions) for actions in touched.values()):

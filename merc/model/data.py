@@ -153,16 +153,24 @@ class Data:
 def redefined_comparisons(data: Data) -> dict[tuple[SortId, str], Equation]:
     """For each struct and comparison that the user defines, the first equation.
 
-    A law such as `if(b, x, y) == z = ...` defines nothing: it never applies to values.
+    A law such as `if(b, x, y) == z = ...` defines nothing: it never applies to values. A function without equations
+    does give values.
     """
     pool = data.pool
+    comparisons = [equation for equation in data.equations if pool.name(equation.left) in GENERATED_COMPARISONS]
+    if not comparisons:
+        return {}
+    undefined = set(data.mappings) - {pool.head(equation.left) for equation in data.equations}
+
+    def can_be_value(term: TermId) -> bool:
+        head = pool.head(term)
+        return pool.kind(term) == VARIABLE or bool(pool.flags(head) & CONSTRUCTOR) or head in undefined
+
     found: dict[tuple[SortId, str], Equation] = {}
-    for equation in data.equations:
-        if (name := pool.name(equation.left)) in GENERATED_COMPARISONS:
-            operands = pool.arguments(equation.left)
-            is_definition = all(pool.kind(o) == VARIABLE or pool.flags(pool.head(o)) & CONSTRUCTOR for o in operands)
-            if is_definition and pool.sort(operands[0]) in data.structs:
-                found.setdefault((pool.sort(operands[0]), name), equation)
+    for equation in comparisons:
+        operands = pool.arguments(equation.left)
+        if all(map(can_be_value, operands)) and pool.sort(operands[0]) in data.structs:
+            found.setdefault((pool.sort(operands[0]), pool.name(equation.left)), equation)
     return found
 
 

@@ -83,6 +83,11 @@ def _is_nonzero(pool: Pool, number: TermId) -> TermId:
         return pool.call("if", BOOL, operands[0], *[_is_nonzero(pool, branch) for branch in operands[1:]])
     if name == "*":
         return conjunction(pool, [_is_nonzero(pool, factor) for factor in operands])
-    if name == "/" or name in NUMERIC_WIDENINGS:
+    if name in NUMERIC_WIDENINGS:
         return _is_nonzero(pool, operands[0])
+    if name == "/":  # 0 / 0 has no value, which must not pass for 0
+        numerator, denominator = [_is_nonzero(pool, operand) for operand in operands]
+        if TRUE in (numerator, denominator):
+            return numerator
+        return pool.call("||", BOOL, numerator, pool.call("!", BOOL, denominator))
     return TRUE if pool.sort(number) == POS else pool.call("!=", BOOL, number, pool.number(0, pool.sort(number)))

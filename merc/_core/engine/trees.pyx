@@ -95,7 +95,7 @@ cdef class Trees(Heap):
         if order == 0:
             return tree if entry.value == root.entry.value else make_branch(self, root.left, entry, root.right)
         cdef Value changed = self.put(root.left if order < 0 else root.right, entry)
-        if changed == root.left or changed == root.right:
+        if changed == (root.left if order < 0 else root.right):
             return tree
         return self.join(changed, root.entry, root.right) if order < 0 else self.join(root.left, root.entry, changed)
 
@@ -132,15 +132,16 @@ cdef class Trees(Heap):
 
     @cython.final
     cdef Value join(self, Value left, Entry entry, Value right) except 0 nogil:
-        cdef uint32_t own = priority(self, entry.key), rival = own
+        """Of the entry and the two roots, the one with the highest priority becomes the root."""
+        cdef uint32_t own = priority(self, entry.key), highest = own
         cdef Branch root
         if is_tree(self, right):
-            rival = max(own, priority(self, branch_of(self, right).entry.key))
+            highest = max(own, priority(self, branch_of(self, right).entry.key))
         if left != END:
             root = branch_of(self, left)
-            if priority(self, root.entry.key) >= rival:
+            if priority(self, root.entry.key) >= highest:
                 return make_branch(self, root.left, root.entry, self.join(root.right, entry, right))
-        if rival == own:
+        if highest == own:
             return make_branch(self, left, entry, right)
         root = branch_of(self, right)
         return make_branch(self, self.join(left, entry, root.left), root.entry, root.right)

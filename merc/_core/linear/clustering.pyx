@@ -20,7 +20,7 @@ from merc._core.terms.pool cimport NO_TERM, Pool, argument_at, head_of
 
 
 def cluster(StepAlgebra context, list steps, sizes=None):
-    """Merge the groups of the given sizes, or all. `context` also has `fresh` names and `default` values."""
+    """Merge the groups of the given sizes, or all. `context` also has `fresh`, `default` and `is_sure_to_end`."""
     cdef Pool pool = context.pool
     cdef dict groups = {}
     cdef list result = [], group
@@ -52,6 +52,7 @@ cdef tuple by_name(Pool pool, tuple actions):
 cdef class Cluster:
     cdef StepAlgebra context
     cdef Pool pool
+    cdef object is_sure_to_end
     cdef list selectors  # one for each depth of halving
     cdef dict points  # for each step, the number that its condition gives each positive variable
     cdef Step merged
@@ -59,6 +60,7 @@ cdef class Cluster:
 
     def __init__(self, StepAlgebra context, list steps):
         self.context, self.pool, self.selectors, self.floor = context, context.pool, [], stack_floor()
+        self.is_sure_to_end = context.is_sure_to_end
         self.points = {step: self.control_points(step) for step in steps}
         cdef Step merged = self.merge(steps, 0)
         self.merged = context.simplified(merged) or merged
@@ -110,7 +112,7 @@ cdef class Cluster:
             b = self.sharing_variables(a, b)
         if b.variables:
             merged.variables = tuple(dict.fromkeys(a.variables + b.variables))
-        cdef list common = [conjunct for conjunct in a.conjuncts if conjunct in b.conjuncts]
+        cdef list common = self.common_conjuncts(a.conjuncts, b.conjuncts)
         cdef Term own = self.context.choose(
             test, self.own_condition(a, common, merged.variables), self.own_condition(b, common, merged.variables)
         )
@@ -125,6 +127,13 @@ cdef class Cluster:
         merged.time = self.context.choose(test, a.time, b.time)
         merged.routes = a.routes + b.routes
         return merged
+
+    cdef list common_conjuncts(self, tuple a, tuple b):
+        """Those that can go first. One that may not end stays behind the others, which may be what protects it."""
+        cdef Py_ssize_t alike = 0
+        while alike < min(len(a), len(b)) and a[alike] == b[alike]:
+            alike += 1
+        return [*a[:alike], *[conjunct for conjunct in a[alike:] if conjunct in b and self.is_sure_to_end(conjunct)]]
 
     cdef Term own_condition(self, Step step, list common, tuple variables) except -1:
         """A sum variable of the other step is fixed, so that it adds no copies of this one's transitions."""

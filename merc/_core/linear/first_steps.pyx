@@ -18,7 +18,7 @@ from merc._core.terms.pool cimport FALSE, NO_TERM, TRUE, argument_at
 cdef enum:
     MAX_CASES = 64  # steps into which the conditions after some actions may split them
     SHORT_CHAIN = 8  # conditions, which are simply negated in all later branches
-    MAX_ELSE_TURNS = 64  # of one chain in a route; at its later conditions, the simulator evaluates
+    MAX_ELSE_TURNS = 64  # of one chain in a route; more would be quadratic, and the simulator can work them out
     MAX_CONJUNCTS = 128  # of a path, before they are abbreviated
     POLL_INTERVAL = 4096  # actions
 
