@@ -8,7 +8,7 @@ from operational import Generator, specification_text
 
 import merc
 from merc.api.simulation import ExploredStates
-from merc.simulation import rendering
+from merc.simulation import rendering, simulator
 from merc.simulation.coverage import Coverage
 from merc.simulation.simulator import Simulator
 from merc.support.guard import guarded
@@ -113,3 +113,20 @@ def test_a_long_path_with_a_deep_stack():
     lines, document = guarded(work, search.linear.source)
     assert (lines[0], lines[-1]) == ("... 999 earlier steps", "1999  a  P  line 1")
     assert json.loads(document)["steps"][-1]["moves"][0]["after"]["depth"] == 1999
+
+
+MEMORY = """act put: Nat; full;
+proc M(m: Nat -> Nat, i: Nat) = (i < {0}) -> put(m(i)) . M(m[i -> i + 1], i + 1) <> full . delta;
+init M(lambda k: Nat . 0, 0);"""
+
+
+def test_a_function_is_told_with_its_updates():
+    text = str(merc.verify(merc.loads(MEMORY.format(40)), "[true* . full]false"))
+    assert "m = (lambda k: Nat. 0)[2 -> 3][1 -> 2][0 -> 1], i = 3" in text
+
+
+def test_a_trace_with_huge_values_is_told_by_its_labels(monkeypatch):
+    monkeypatch.setattr(simulator, "MAX_FOLLOWED_TERMS", 100)
+    model = merc.loads(MEMORY.format(40))
+    assert str(merc.verify(model, "[true* . full]false")).splitlines()[-1].split() == ["41", "full"]
+    assert str(merc.find(model, "full")).splitlines()[-1].split() == ["full"]

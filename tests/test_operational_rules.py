@@ -1,10 +1,11 @@
 """Every route from a specification to its behaviour agrees with the operational rules."""
 
 import os
+from functools import reduce
 from random import Random
 
 import pytest
-from operational import Generator, behaviour, expected_behaviour, specification_text
+from operational import PARAMETERS, Generator, behaviour, expected_behaviour, specification_text
 
 import merc
 
@@ -32,6 +33,38 @@ def test_every_route_has_the_behaviour_of_the_rules(seed, tmp_path):
     assert explored(specification) == expected
     assert explored(network) == expected
     assert explored(merc.load_network(tmp_path)) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_many_components_that_share_an_action(seed):
+    random = Random(seed)
+    actions = [(("a",),), (("a",),), (("a",), ("a",)), (("b",),), (("a",), ("b",))]
+
+    def component():
+        return "+", ("act", random.choice(actions)), (".", ("act", random.choice(actions)), ("act", actions[0]))
+
+    network = reduce(lambda left, right: ("||", left, right), [component() for _ in range(5)])
+    names = ("a",) * random.choice([4, 5]) + ("b",) * random.choice([0, 1])
+    if seed % 2:
+        network = "allow", ((names, ""),), network
+    else:
+        network = "allow", ((("c",), ""),), ("comm", ((names, "c"),), network)
+    equations = dict.fromkeys(PARAMETERS, ("delta",))
+    specification = merc.loads(specification_text(equations, network))
+    assert (
+        explored(specification)
+        == explored(merc.linearise(specification))
+        == expected_behaviour(equations, network, DEPTH)
+    )
+
+
+@pytest.mark.parametrize("operators", ["allow({{c}}, comm({{{0} -> c}}, {1}))", "allow({{{0}}}, ({1}))"])
+def test_sixty_components_in_step(operators):
+    network = operators.format("|".join(["a"] * 60), " || ".join(f"P({i})" for i in range(60)))
+    model = merc.loads(
+        f"act a, c; proc P(n: Nat) = (n > 1) -> a . P(Int2Nat(n - 1)) + (n < 2) -> a . P(0); init {network};"
+    )
+    assert merc.explore(model).states == merc.explore(merc.linearise(model)).states == 60
 
 
 @pytest.mark.parametrize("seed", SEEDS[::5])

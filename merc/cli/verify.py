@@ -154,7 +154,9 @@ class _Report:
             return
         show_diagnostics(verdict.warnings)
         is_explained = self._options.witness or not (verdict or self._options.quiet)
-        print(verdict if is_explained else verdict.summary, flush=True)
+        print(verdict.summary, flush=True)  # before the evidence, which may take a while to tell
+        if is_explained and verdict._lines:
+            print(*[f"  {line}" for line in verdict._lines], sep="\n", flush=True)
 
     def no_verdict(self, name: str, error: Error) -> None:
         self._statuses.add(NO_VERDICT)

@@ -24,6 +24,7 @@ from merc.model.processes import Operator
 GROWTH = 2  # a product this many times larger than its operands is redone with clustered steps
 SLACK = 64
 UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
+NARROW = 8  # actions; a step that joins more counts for several
 MANY_ACTIONS = 5  # a multi-action with fewer has few ways to communicate
 MAX_COUNTED = 1000  # unions that are written out so that `comm` can be applied by counting
 _Rules = tuple[tuple[tuple[str, ...], str], ...]
@@ -60,8 +61,9 @@ class Composer:
             return allow(self.context, allowed, steps, budget, self.context.new_bit())
 
         limit = self.context.options.max_summands
+        width = max([len(names) for names, _ in operator.items], default=0)
         try:
-            return product(steps, min(self._budget(steps), limit))
+            return product(steps, min(self._budget(steps, width), limit))
         except TooManyLinks:
             pass
         try:
@@ -95,10 +97,12 @@ class Composer:
             step.mask |= bit
         return steps
 
-    def _budget(self, steps: list[Step]) -> int:
+    def _budget(self, steps: list[Step], width: int = 1) -> int:
+        """The steps that a product may have unclustered, if each joins up to `width`."""
+        usual = GROWTH * len(steps) + SLACK
         if self.clusters:
-            return GROWTH * len(steps) + SLACK
-        return UNCLUSTERED_GROWTH * len(steps) + UNCLUSTERED_SLACK
+            return usual
+        return max(usual, (UNCLUSTERED_GROWTH * len(steps) + UNCLUSTERED_SLACK) // (1 + width // NARROW))
 
     def _relabel(self, images: dict[int, int], steps: list[Step]) -> list[Step]:
         pool, labels = self.context.pool, self.labels

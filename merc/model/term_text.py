@@ -218,8 +218,18 @@ class TermPrinter(Printer):
         if name in _PREFIXES:
             return name + text(first, PREFIX), PREFIX
         if name in _UPDATES:
-            return f"{text(first, POSTFIX)}[{text(arguments[1])} -> {text(arguments[2])}]", POSTFIX
+            return self._updates(term)
         return self._comprehension(term, arguments)
+
+    def _updates(self, term: TermId) -> _Text:
+        """All that one function makes in a row, so that the text of each shorter row is not made and remembered."""
+        pool, text, update = self.pool, self.text, self.pool.head(term)
+        entries = []
+        while pool.head(term) == update != term:
+            term, key, value = pool.arguments(term)
+            entries.append((key, value))
+        function = text(term, POSTFIX)
+        return function + "".join([f"[{text(key)} -> {text(value)}]" for key, value in reversed(entries)]), POSTFIX
 
     def _literal(self, term: TermId, name: str, *, typed: bool = False) -> _Text:
         pool = self.pool

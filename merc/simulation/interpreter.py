@@ -20,6 +20,8 @@ from merc.model.processes import Operator
 from merc.simulation.sites import Site, Sites
 from merc.system.machine import Machine
 
+MAX_CHECKED = 100  # nodes; looking through a larger value for parts that have none would cost each step its size
+
 
 class Frame:
     """A site with the values of its scope, on top of what comes after it. Equal frames are one object."""
@@ -68,7 +70,9 @@ class Interpreter:
         self.machine = machine
         self._globals = {variable: sites.context.default(self.pool.sort(variable)) for variable in sites.calls.globals}
         self._frames: dict[object, Frame] = {}
+        self._entries: dict[TermId, tuple[TermId, Environment]] = {}  # by call: its process, and what it passes on
         self._values: dict[TermId, TermId] = {}
+        self._computed: set[TermId] = set()  # by the engine, which can be given them again as they are
 
     def start(self, component: int, draws: tuple[Route, ...]) -> Frame:
         environment = {v: self._value(term, {}) for v, term in self.sites.leaves[component].environment.items()}
@@ -130,9 +134,15 @@ class Interpreter:
                 return cursor
 
     def entered(self, cursor: Cursor) -> Cursor:
-        process, arguments = self.sites.calls.enter(cursor.site.term, cursor.environment)
-        environment = {parameter: self._value(term, {}) for parameter, term in arguments.items()}
-        return Cursor(self.sites.body(process), environment, cursor.operators, cursor.below, cursor.below, cursor.draws)
+        call, outer = cursor.site.term, cursor.environment
+        if call not in self._entries:
+            self._entries[call] = self.sites.calls.enter(call, {})
+        process, arguments = self._entries[call]
+        body = self.sites.body(process)
+        environment = {parameter: outer[parameter] for parameter in body.scope if parameter in outer}
+        for parameter, term in arguments.items():
+            environment[parameter] = self._value(term, outer)
+        return Cursor(body, environment, cursor.operators, cursor.below, cursor.below, cursor.draws)
 
     def first_half(self, cursor: Cursor) -> Cursor:
         """What can never be returned to is forgotten, or `P = a . P . b` would have no end of states."""
@@ -179,21 +189,37 @@ class Interpreter:
     def _value(self, term: TermId, environment: Environment) -> TermId:
         """A term that has no value stays as it is: the LPS has dropped it, or the engine reports it."""
         pool = self.pool
-        term = pool.substitute(term, environment) if environment else term
-        if pool.is_value(term):
-            return term
-        if term not in self._values:
-            closed = pool.substitute(term, self._globals)
-            try:
-                value = (
-                    self.machine.value(closed, lambda: (self.machine.source, None))
-                    if pool.is_closed(closed)
-                    else NO_TERM
-                )
-            except Error:
-                value = NO_TERM
-            self._values[term] = self.sites.context.simplifier.simplify(closed) if value == NO_TERM else value
-        return self._values[term]
+        if self._is_computed(known := environment.get(term, term)):
+            return known
+        given = {variable: environment.get(variable, variable) for variable in pool.free(term)}
+        closed = pool.substitute(pool.substitute(term, given), self._globals)
+        if pool.is_value(closed):
+            return closed
+        if closed not in self._values:
+            if all(map(self._is_computed, given.values())):
+                value = self._computed_value(term, given)  # which is compiled once, whatever the values
+            else:
+                value = self._computed_value(closed, {}) if pool.is_closed(closed) else NO_TERM
+            self._values[closed] = self.sites.context.simplifier.simplify(closed) if value == NO_TERM else value
+        return self._values[closed]
+
+    def _is_computed(self, term: TermId) -> bool:
+        return self.pool.is_value(term) or term in self._computed
+
+    def _computed_value(self, term: TermId, given: Environment) -> TermId:
+        """NO_TERM if it has none."""
+        machine = self.machine
+
+        def work() -> TermId:
+            value = machine.evaluator.value(term, given)
+            return value if self.pool.size(value) > MAX_CHECKED else machine.require_value(value, strict=True)
+
+        try:
+            value = machine.run(work, lambda: (machine.source, None))
+        except Error:
+            return NO_TERM
+        self._computed.add(value)
+        return value
 
     def offers(self, frame: Frame) -> Iterator[tuple[Site, Step]]:
         """The actions that a component could do by itself, each as a step with its sums left open."""

@@ -35,33 +35,34 @@ class Run:
         self.search: Search | None = lts._search
         self.is_too_long = len(way.labels) > most
 
-    @cached_property
+    @property
     def is_followed(self) -> bool:
-        """The second linearisation may be past a limit that the first was not, which must not cost the result."""
-        if self.search is None or self.is_too_long:
-            return False
-        try:
-            return bool(self._followed)
-        except Error:
-            return False
+        return self._followed is not None
 
     @cached_property
-    def _followed(self) -> tuple[State, list[Step]]:
+    def _followed(self) -> tuple[State, list[Step]] | None:
+        """The second linearisation may be past a limit that the first was not, which must not cost the result."""
+        search, way = self.search, self.way
+        if search is None or self.is_too_long:
+            return None
         from merc.simulation.simulator import Simulator  # a run without a source needs no lineariser
 
-        search, way = self.search, self.way
-        assert search is not None
         transitions = zip(map(search.labels.multi_action, way.labels), map(search.values, way.states[1:]))
-        return Simulator(search.linear, search.machine.max_steps).path(search.values(way.states[0]), transitions)
+        try:
+            return Simulator(search.linear, search.machine.max_steps).path(search.values(way.states[0]), transitions)
+        except Error:
+            return None
 
     # These three need `is_followed`.
 
     @property
     def start(self) -> State:
+        assert self._followed is not None
         return self._followed[0]
 
     @property
     def steps(self) -> list[Step]:
+        assert self._followed is not None
         return self._followed[1]
 
     @property

@@ -25,7 +25,7 @@ from merc.model.linear import Linear, Route, Turn
 from merc.model.logic import conjunction
 from merc.model.sort_text import sort_text
 from merc.model.term_text import TermPrinter
-from merc.simulation.hiding import hidden_actions
+from merc.simulation.hiding import Hiding
 from merc.simulation.interpreter import Done, Frame, Interpreter
 from merc.simulation.records import ComponentState, Move, Offer, Position, Value
 from merc.simulation.sites import Sites
@@ -38,6 +38,7 @@ from merc.system.theory import Theory
 MAX_UNSEEN_CHOICES = (
     64  # steps that differ only in a sum variable that nothing shows or tests; past that, one is listed
 )
+MAX_FOLLOWED_TERMS = 1_000_000  # new ones, for the values along a path
 MAX_CALLERS = 8  # that are listed for a component
 MAX_NAMING_VALUE = 16  # characters of the argument that tells copies of a process apart
 
@@ -97,7 +98,7 @@ class Step(NamedTuple):
     def hidden(self) -> tuple[Value, ...]:
         """The actions that `hide` took out of the label."""
         simulator = self.source.simulator
-        actions = hidden_actions(simulator.pool, simulator.tree, self.done)
+        actions = simulator.hiding.hidden_actions(self.done)
         return tuple([Value(action, simulator.printer) for action in actions])
 
     def _move(self, component: int, done: list[Done]) -> Move:
@@ -133,10 +134,11 @@ class Simulator:
         assert witnesses is not None
         if recipe.component is None:
             traced = lineariser.network()
-            self.tree, self._recorders = lineariser.tree, witnesses.recorders
+            tree, self._recorders = lineariser.tree, witnesses.recorders
         else:
             traced = lineariser.separate()[recipe.component]
-            self.tree, self._recorders = 0, [witnesses.recorders[recipe.component]]
+            tree, self._recorders = 0, [witnesses.recorders[recipe.component]]
+        self.hiding = Hiding(self.pool, tree)
         self.data = traced.data
         self.printer = TermPrinter(traced.data, exact=False, as_value=True)
         self.sites = Sites(recipe)
@@ -146,11 +148,11 @@ class Simulator:
         self._stepper = Stepper(traced, max_rewrites)
         self._positions = {parameter: position for position, parameter in enumerate(traced.parameters)}
         # The positions of each parameter that both linear processes depend on: in the given one, and in this one.
-        self._shared = [
-            (position, self._positions[parameter])
+        self._shared = {
+            position: self._positions[parameter]
             for position, parameter in enumerate(linear.parameters)
             if parameter in self._positions and parameter not in witnesses.parameters
-        ]
+        }
         components = {recorder.move: number for number, recorder in enumerate(self._recorders)}
         self._movers = [[components[p] for p in step.updates if p in components] for step in traced.steps]
         self._followed: dict[object, tuple[list[Done], Frame | None]] = {}
@@ -190,55 +192,62 @@ class Simulator:
                 return self._step(state, outcome)
         raise LookupError("the model has no such transition")
 
-    def path(self, initial: Values, transitions: Iterable[tuple[MultiAction, Values]]) -> tuple[State, list[Step]]:
-        """The first state and the steps of a path, given each transition's label and target."""
+    def path(
+        self, initial: Values, transitions: Iterable[tuple[MultiAction, Values]]
+    ) -> tuple[State, list[Step]] | None:
+        """The first state and the steps of a path, given each transition's label and target.
+
+        None if its values are too large: a function that is updated in each step is a whole new term each time.
+        """
         state = start = self.start(initial)
         steps = []
+        most_terms = self.pool.count_terms() + MAX_FOLLOWED_TERMS
         for label, target in transitions:
+            if self.pool.count_terms() > most_terms:
+                return None
             steps.append(self.follow(state, label, target))
             state = steps[-1].target
         return start, steps
 
     def _matches(self, number: StateId, values: Values) -> bool:
-        own = self._stepper.values(number)
-        pairs = ((values[theirs], own[ours]) for theirs, ours in self._shared)
-        return all(a == b or self._stepper.is_same_value(a, b) for a, b in pairs)
+        own = self._stepper.values(number, self._shared.values())
+        theirs = tuple([values[position] for position in self._shared])
+        return own == theirs or all(map(self._stepper.is_same_value, theirs, own))
 
     # From the engine's states to the source's
 
     def _start(self, number: StateId) -> State:
-        values = self._stepper.values(number)
         frames = []
         for component in range(len(self._recorders)):
-            record, chosen = self._record(component, values)
+            record, chosen = self._record(component, number)
             frames.append(self.interpreter.start(component, _filled_in(record.draw_routes, record, chosen)))
         return State(self, number, tuple(frames), NO_TERM, has_ended=False)
 
     def _step(self, state: State, outcome: Outcome) -> Step:
-        values = self._stepper.values(outcome.target)
         frames, done = list(state.frames), {}
         for component in sorted([component for step in outcome.steps for component in self._movers[step]]):
             if frame := frames[component]:
-                done[component], frames[component] = self._moved(component, frame, values)
+                done[component], frames[component] = self._moved(component, frame, outcome.target)
         label = self._stepper.multi_action(outcome.label)
         time = state.clock if label.time == NO_TERM else label.time
         has_ended = len(label.actions) == 1 and self.pool.name(label.actions[0]) == self.terminate
         target = State(self, outcome.target, tuple(frames), time, has_ended)
         return Step(state, label, self._stepper.label(outcome.label), target, outcome.probability, done)
 
-    def _moved(self, component: int, frame: Frame, values: Values) -> tuple[list[Done], Frame | None]:
-        record, chosen = self._record(component, values)
+    def _moved(self, component: int, frame: Frame, target: StateId) -> tuple[list[Done], Frame | None]:
+        record, chosen = self._record(component, target)
         key = frame, id(record), chosen
         if key not in self._followed:
             route, *draws = _filled_in((record.route, *record.draw_routes), record, chosen)
             self._followed[key] = self.interpreter.follow(frame, route, tuple(draws))
         return self._followed[key]
 
-    def _record(self, component: int, values: Values) -> tuple[Record, tuple[TermId, ...]]:
+    def _record(self, component: int, state: StateId) -> tuple[Record, tuple[TermId, ...]]:
         """What a component did last, and the values of its witnesses."""
         recorder = self._recorders[component]
-        record = recorder.records[self.pool.fraction(values[self._positions[recorder.move]])[0]]
-        return record, tuple([values[self._positions[witness]] for witness in record.witnesses.values()])
+        (move,) = self._stepper.values(state, [self._positions[recorder.move]])
+        record = recorder.records[self.pool.fraction(move)[0]]
+        return record, self._stepper.values(state, [self._positions[witness] for witness in record.witnesses.values()])
 
     # Records
 

@@ -12,7 +12,7 @@ from merc.model.linear import Linear
 from merc.statespace.labels import Label, MultiAction
 from merc.statespace.search import ALL, Search
 
-REMEMBERED_STATES = 4096  # whose transitions and values are kept
+REMEMBERED_STATES = 4096  # whose transitions are kept
 _CERTAIN = Fraction(1)
 
 
@@ -32,7 +32,7 @@ class Stepper:
         self._order = TermOrder(linear.pool)
         self._labels: dict[LabelId, Label] = {}
         self.outcomes = lru_cache(REMEMBERED_STATES)(self._outcomes)
-        self.values = lru_cache(REMEMBERED_STATES)(self._search.values)
+        self.values = self._search.space.values
         self.multi_action = lru_cache(REMEMBERED_STATES)(self._search.labels.multi_action)
 
     def initial(self) -> list[tuple[StateId, Fraction]]:

@@ -35,7 +35,7 @@ class Synchronisation(NamedTuple):
 
 
 class _LabelComposer(Composer):
-    def _budget(self, steps: list[Step]) -> int:
+    def _budget(self, steps: list[Step], width: int = 1) -> int:
         """Clustered steps would no longer stand for one label each, so there is no smaller budget to try first."""
         return self.context.options.max_summands
 

@@ -15,6 +15,7 @@ list: @listed(x, ...), @join(a, b), @range(low, high, most), @elements(set, noth
 @fields(list, constructor, position).
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -59,6 +60,10 @@ class Bounds(NamedTuple):
     is_loose: bool = False
 
 
+Unbound = dict[TermId, list[TermId]]  # the variables that have no value yet, each with the conjuncts in which it occurs
+Choice = tuple[TermId, Candidates]
+
+
 class Planner:
     def __init__(
         self,
@@ -80,54 +85,66 @@ class Planner:
     ) -> Plan | None:
         """For the values that give `condition` the truth `holds`. Unless `needs_all`, an unused variable gets none."""
         pool = self._pool
-        waiting = self._conjuncts(condition, holds)
-        used = pool.free_in(waiting)
-        unbound = [variable for variable in variables if needs_all or variable in used]
+        conjuncts = self._conjuncts(condition, holds)
+        about = defaultdict(list)
+        for conjunct in conjuncts:
+            for variable in pool.free(conjunct):
+                about[variable].append(conjunct)
+        unbound = {variable: about[variable] for variable in variables if needs_all or variable in about}
         self._unbound = set(unbound)
-        plan = Plan([], [])
+        plan = Plan([], [list(filter(self._is_known, conjuncts))])
+        waiting = set(conjuncts) - set(plan.tests[0])
+        known: dict[TermId, Candidates | None] = {}  # for a variable, until one that shares a conjunct gets a value
         untested, combinations = 0, 1
-        while True:
-            plan.tests.append([conjunct for conjunct in waiting if self._is_known(conjunct)])
-            if not unbound:
-                return plan
-            if plan.tests[-1]:
-                waiting = [conjunct for conjunct in waiting if not self._is_known(conjunct)]
-                untested, combinations = 0, 1
-            choice = self._best_choice(unbound, waiting)
+        while unbound:
+            choice = self._best_choice(unbound, known)
             if choice is None:
-                choice = self._solved_choice(unbound, waiting) if may_solve else None
+                choice = self._solved_choice(unbound) if may_solve else None
                 if choice is None:
                     return None
-                waiting = [conjunct for conjunct in waiting if pool.free(conjunct) != (choice[0],)]  # they hold
+                waiting -= set(self._only_about(choice[0], unbound[choice[0]]))  # they hold
             variable, candidates = choice
             untested, combinations = untested + 1, combinations * candidates.length
             if waiting and untested >= MANY_VARIABLES and combinations > MOST_UNTESTED:
                 return None
-            plan.choices.append((variable, candidates.term))
-            unbound.remove(variable)
+            own = unbound.pop(variable)
             self._unbound.remove(variable)
+            for neighbour in pool.free_in(own):
+                known.pop(neighbour, None)
+            tests = [conjunct for conjunct in own if conjunct in waiting and self._is_known(conjunct)]
+            plan.choices.append((variable, candidates.term))
+            plan.tests.append(tests)
+            if tests:
+                waiting -= set(tests)
+                untested, combinations = 0, 1
+        return plan
 
-    def _best_choice(self, variables: list[TermId], conjuncts: list[TermId]) -> tuple[TermId, Candidates] | None:
+    def _best_choice(self, unbound: Unbound, known: dict[TermId, Candidates | None]) -> Choice | None:
         best = None
-        for variable in variables:
-            about = [conjunct for conjunct in conjuncts if variable in self._pool.free(conjunct)]
-            found = _fewest(self._candidates(about, variable, Bounds()), self._all_values(variable, bool(about)))
+        for variable, about in unbound.items():
+            if variable not in known:
+                candidates = self._candidates(about, variable, Bounds())
+                known[variable] = _fewest(candidates, self._all_values(variable, bool(about)))
+            found = known[variable]
             if found and (best is None or found.length < best[1].length):
                 best = variable, found
                 if found.length <= 1:
                     break
         return best
 
-    def _solved_choice(self, variables: list[TermId], conjuncts: list[TermId]) -> tuple[TermId, Candidates] | None:
+    def _solved_choice(self, unbound: Unbound) -> Choice | None:
         pool = self._pool
-        for variable in variables:
-            own = [conjunct for conjunct in conjuncts if pool.free(conjunct) == (variable,)]
+        for variable, about in unbound.items():
+            own = self._only_about(variable, about)
             # What the bounds leave of a number is mostly endless, and finding that out would take long.
             if own and not POS <= pool.sort(variable) <= REAL:
                 values = self._solve(variable, conjunction(pool, own))
                 if values is not None:
                     return variable, Candidates(pool.call("@listed", BOOL, *values) if values else FALSE, len(values))
         return None
+
+    def _only_about(self, variable: TermId, conjuncts: list[TermId]) -> list[TermId]:
+        return [conjunct for conjunct in conjuncts if self._pool.free(conjunct) == (variable,)]
 
     def _solve(self, variable: TermId, condition: TermId) -> list[TermId] | None:
         """All values that satisfy a condition, if they are soon found."""

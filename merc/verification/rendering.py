@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merc.diagnostics.errors import LimitError
 from merc.model.term_text import abbreviated
 from merc.statespace.labels import TermLabels
 from merc.support.numerals import counted
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 MAX_SHOWN_STEPS = 1000  # of a path or a loop; the earlier ones are counted
 MAX_SHOWN_TRANSITIONS = 60  # of a tree or a graph
-MAX_EXPLAINED = 100_000  # transitions; larger evidence is shown by its labels alone
+MAX_EXPLAINED = 100_000  # transitions; a larger tree or graph is shown by its labels alone
 MAX_QUOTED = 100  # characters of the formula
 Json = dict[str, object]
 
@@ -29,14 +30,23 @@ class Rendering:
 
     @cached_property
     def _replay(self) -> Replay | None:
+        """The second linearisation may be past a limit that the first was not, which must not cost the verdict."""
         linear, lasso = self.space.linear, self.explanation.lasso
-        size = len(lasso.stem) + len(lasso.loop) if lasso else len(self.explanation.transitions)
-        if linear is None or linear.recipe is None or size > MAX_EXPLAINED:
+        if linear is None or linear.recipe is None:
             return None
-        from merc.verification.replay import Replay  # it linearises again, which a verdict alone does not need
+        # These linearise again, which a verdict alone does not need.
+        from merc.simulation.runs import MAX_FOLLOWED
+        from merc.verification.replay import Replay
 
+        way = lasso.stem + lasso.loop if lasso else []
+        if len(way) > MAX_FOLLOWED or (lasso is None and len(self.explanation.transitions) > MAX_EXPLAINED):
+            return None
         assert isinstance(self.space.labels, TermLabels)
-        return Replay(linear, self.space, self.space.labels)
+        try:
+            replay = Replay(linear, self.space, self.space.labels)
+            return replay if replay.follow(way) else None
+        except LimitError:
+            return None
 
     def lines(self) -> list[str]:
         lasso = self.explanation.lasso
@@ -56,14 +66,14 @@ class Rendering:
         if self._has_terminated(lasso):
             lines.append("The model has terminated.")
         elif self._ends_in_deadlock(lasso):
-            waiting = self._replay.deadlock_lines(stem) if self._replay else []
+            waiting = self._replay.deadlock_lines() if self._replay else []
             lines += [f"That state is a deadlock{':' if waiting else '.'}", *_indented(waiting)]
         return lines
 
     def _way_lines(self, lasso: Lasso, start: int, end: int) -> list[str]:
         way = lasso.stem + lasso.loop
         if self._replay:
-            return self._replay.way_lines(way, start, end, MAX_SHOWN_STEPS)
+            return self._replay.way_lines(start, end, MAX_SHOWN_STEPS)
         first = max(start, end - MAX_SHOWN_STEPS)
         skipped = [f"... {counted(first - start, 'earlier step')}"] if first > start else []
         return skipped + [f"{i + 1:>{len(str(end))}}  {self._label(way[i])}" for i in range(first, end)]
@@ -130,11 +140,11 @@ class Rendering:
             data["transitions"] = self._transitions_json(explanation.transitions, details)
             return data
         way = lasso.stem + lasso.loop
-        steps = self._transitions_json(way, replay.way_json(way) if replay else [])
+        steps = self._transitions_json(way, replay.way_json() if replay else [])
         data["transitions"] = self._transitions_json(explanation.transitions, [])
         data["trace"], data["loop"] = steps[: len(lasso.stem)], steps[len(lasso.stem) :]
         if self._ends_in_deadlock(lasso):
-            data["deadlock"] = replay.deadlock_json(way) if replay else {}
+            data["deadlock"] = replay.deadlock_json() if replay else {}
         return data
 
     def _transitions_json(self, transitions: Sequence[Transition], details: Sequence[Json]) -> list[Json]:

@@ -14,7 +14,10 @@ from merc.verification.spaces import Space
 
 
 class Replay:
-    """A *way* is a path from the initial state. Other transitions come after one that leads to their source."""
+    """The *way* of some evidence is its path from the initial state, if it is one.
+
+    Other transitions come after one that leads to their source.
+    """
 
     def __init__(self, linear: Linear, space: Space, labels: TermLabels) -> None:
         self._space = space
@@ -23,44 +26,45 @@ class Replay:
         self._start = self._simulator.start(space.values(space.arena.initial))
         self._way: list[Step] = []
 
-    def way_lines(self, way: Sequence[Transition], start: int, end: int, most: int) -> list[str]:
-        return rendering.trace_lines(self._along(way)[start:end], start + 1, most)
+    def follow(self, way: Sequence[Transition]) -> bool:
+        """False if that would take too long."""
+        space = self._space
+        transitions = ((self._labels.multi_action(step.label), space.values(step.target)) for step in way)
+        path = self._simulator.path(space.values(space.arena.initial), transitions)
+        if path:
+            self._start, self._way = path
+        return path is not None
+
+    def way_lines(self, start: int, end: int, most: int) -> list[str]:
+        return rendering.trace_lines(self._way[start:end], start + 1, most)
 
     def transition_lines(self, transitions: Sequence[Transition]) -> list[list[str]]:
         return list(map(rendering.step_lines, self._branching(transitions)))
 
-    def deadlock_lines(self, way: Sequence[Transition]) -> list[str]:
-        return rendering.deadlock_lines(self._end_of(way))
+    def deadlock_lines(self) -> list[str]:
+        return rendering.deadlock_lines(self._end)
 
     def initial_json(self) -> Json:
         return rendering.state_json(self._start)
 
-    def way_json(self, way: Sequence[Transition]) -> list[Json]:
-        return list(map(rendering.step_json, self._along(way)))
+    def way_json(self) -> list[Json]:
+        return list(map(rendering.step_json, self._way))
 
     def transitions_json(self, transitions: Sequence[Transition]) -> list[Json]:
         return list(map(rendering.step_json, self._branching(transitions)))
 
-    def deadlock_json(self, way: Sequence[Transition]) -> Json:
-        return rendering.deadlock_json(self._end_of(way))
+    def deadlock_json(self) -> Json:
+        return rendering.deadlock_json(self._end)
 
-    def _end_of(self, way: Sequence[Transition]) -> State:
-        return self._along(way)[-1].target if way else self._start
-
-    def _along(self, way: Sequence[Transition]) -> list[Step]:
-        """Evidence has only one way, so its steps are kept."""
-        for transition in way[len(self._way) :]:
-            self._way.append(self._step(self._way[-1].target if self._way else self._start, transition))
-        return self._way
+    @property
+    def _end(self) -> State:
+        return self._way[-1].target if self._way else self._start
 
     def _branching(self, transitions: Sequence[Transition]) -> list[Step]:
         states = {self._space.arena.initial: self._start}
         steps = []
         for transition in transitions:
-            steps.append(self._step(states[transition.source], transition))
+            label, target = self._labels.multi_action(transition.label), self._space.values(transition.target)
+            steps.append(self._simulator.follow(states[transition.source], label, target))
             states.setdefault(transition.target, steps[-1].target)
         return steps
-
-    def _step(self, source: State, transition: Transition) -> Step:
-        label = self._labels.multi_action(transition.label)
-        return self._simulator.follow(source, label, self._space.values(transition.target))

@@ -222,7 +222,9 @@ cdef class Evaluator(Primitives):
         cdef Value result
         with nogil:
             result = self.run(routine, arguments.data())
-        return translator.term_of(result, self.program.pool.nodes[term].sort)
+        term = translator.term_of(result, self.program.pool.nodes[term].sort)
+        translator.values[term] = result  # it often comes back as an argument
+        return term
 
     def solutions(self, tuple bound, Term condition, dict values=None):
         """The tuples of values for the variables `bound` that satisfy a condition."""

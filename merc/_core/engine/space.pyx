@@ -442,14 +442,16 @@ cdef class StateSpace:
                 move += 1
         return moves
 
-    def values(self, State state):
-        """The parameters' values, as terms."""
+    def values(self, State state, positions=None):
+        """The values of the parameters, or of those at some positions, as terms."""
+        cdef int position
         cdef Translator translator = self.process.program.translator
         check_state(self, state)
         self.leader.unpack(row_at(self.states, state))
+        parameters = self.process.parameters
         return tuple([
-            translator.term_of(self.leader.state[position], translator.pool.sort(parameter))
-            for position, parameter in enumerate(self.process.parameters)
+            translator.term_of(self.leader.state[position], translator.pool.nodes[<int>parameters[position]].sort)
+            for position in (range(len(parameters)) if positions is None else positions)
         ])
 
     def number(self, values):

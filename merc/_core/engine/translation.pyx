@@ -9,7 +9,7 @@ from merc._core.engine.values cimport (
     number_in, symbol_in,
 )
 from merc._core.rewriting.arithmetic cimport CAST, Rational, operation_of
-from merc._core.sorts.lattice cimport ACTION, argument_of, is_numeric
+from merc._core.sorts.lattice cimport ACTION, argument_of, arity_of, is_numeric
 from merc._core.terms.pool cimport (
     APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, LAMBDA, NO_TERM, NUMBER, SYMBOL, VALUE, argument_at,
 )
@@ -147,15 +147,21 @@ cdef class Translator(Primitives):
     cdef Term chain_of(self, Value tree, Term rest) except -1:
         """The links for the entries of a tree, in front of `rest`."""
         cdef Branch root
+        cdef Term[3] arguments
+        cdef int sort, count, key_place, rest_place
         while is_tree(self, tree):
             root = branch_of(self, tree)
             rest = self.chain_of(root.right, rest)
-            domain = self.pool.sorts.domain(self.pool.nodes[root.entry.symbol].sort)
-            if root.entry.flags & CONSTRUCTED:  # a set has no sort for a value
-                arguments = [*map(self.term_of, (root.entry.key, root.entry.value), domain[:len(domain) - 1]), rest]
-            else:
-                arguments = [rest, *map(self.term_of, (root.entry.key, root.entry.value), domain[1:])]
-            rest, tree = self.pool.apply(root.entry.symbol, arguments), root.left
+            sort = self.pool.nodes[root.entry.symbol].sort
+            count = arity_of(self.pool.sorts, sort)
+            # The rest comes last in a set or bag, and first in an updated function. A set's link has no value.
+            key_place, rest_place = (0, count - 1) if root.entry.flags & CONSTRUCTED else (1, 0)
+            arguments[rest_place] = rest
+            arguments[key_place] = self.known_term(root.entry.key, argument_of(self.pool.sorts, sort, key_place))
+            if count == 3:
+                sort = argument_of(self.pool.sorts, sort, key_place + 1)
+                arguments[key_place + 1] = self.known_term(root.entry.value, sort)
+            rest, tree = self.pool.application(root.entry.symbol, arguments, count), root.left
         return rest
 
     cdef Term term_of_node(self, Value value) except -1:

@@ -11,7 +11,7 @@ from merc._core.alphabets.multisets cimport Multisets
 from merc._core.alphabets.names cimport Multiset
 from merc._core.base.guard cimport descend, poll, stack_floor
 from merc._core.linear.algebra cimport StepAlgebra
-from merc._core.linear.steps cimport Step
+from merc._core.linear.steps cimport FEW_NEEDED, Step, able_to_lead
 
 from merc._core.linear.communication import TooManyLinks
 
@@ -79,16 +79,34 @@ cdef class Search:
         if parts is None:
             return 0
         descend(stack_floor())
-        for number in range(first if name == previous else 0, len(parts.steps)):
+        if name != previous:
+            first = 0
+        cdef set leaders = self.leaders(parts, first, rest, name, mask)
+        for number in range(first, len(parts.steps)):
             names, step = parts.names[number], parts.steps[number]
             if not self.multisets.includes(rest, names) or step.mask & mask:
                 continue
+            if leaders is not None and step not in leaders:
+                break
             self.attempt()
             if names == rest:
                 self.covers.append(chosen + (step,))
             else:
                 self.cover(self.multisets.subtract(rest, names), chosen + (step,), mask | step.mask, name, number + 1)
         return 0
+
+    cdef set leaders(self, Parts parts, Py_ssize_t first, Multiset rest, int name, mask):
+        """The parts that leave enough later ones for the other copies of the name. None stands for all."""
+        cdef Py_ssize_t number, needed = self.multisets.names(rest).count(name)
+        cdef dict supplies = {}
+        cdef Step step
+        if needed <= FEW_NEEDED:
+            return None
+        for number in range(first, len(parts.steps)):
+            step = parts.steps[number]
+            if self.multisets.includes(rest, parts.names[number]) and not step.mask & mask:
+                supplies[step] = self.multisets.names(parts.names[number]).count(name)
+        return able_to_lead(supplies, needed)
 
     cdef int attempt(self) except -1:
         self.attempts += 1

@@ -16,7 +16,7 @@ cimport cython
 from merc._core.alphabets.names cimport ActionNames, Multiset
 from merc._core.base.guard cimport descend, poll, stack_floor
 from merc._core.linear.algebra cimport StepAlgebra
-from merc._core.linear.steps cimport CommRule, Step, Term, distinct
+from merc._core.linear.steps cimport FEW_NEEDED, CommRule, Step, Term, able_to_lead, distinct
 from merc._core.terms.pool cimport FALSE, NO_TERM, TRUE, VALUE, Pool, head_of
 
 cdef enum:
@@ -300,7 +300,10 @@ cdef class Search:
                 longer = link.copy()
                 longer.pending = without(link.pending, position)
                 self.equate(longer, rule, rest, data, action, after if repeats else self.seed)
-        for occurrence in self.candidates(self.role(symbol), data):
+        cdef list candidates = self.candidates(self.role(symbol), data)
+        if repeats:
+            candidates = self.promising(candidates, link, symbol, wanted.count(symbol), after)
+        for occurrence in candidates:
             step = self.steps[occurrence.step]
             if occurrence.step <= after or step.mask & link.mask:
                 continue
@@ -309,6 +312,21 @@ cdef class Search:
                 action = step.actions[occurrence.position]
                 self.equate(longer, rule, rest, data, action, occurrence.step if repeats else self.seed)
         return 0
+
+    cdef list promising(self, list candidates, Link link, Term symbol, Py_ssize_t needed, Py_ssize_t after):
+        """Those that leave enough later steps to supply the rest."""
+        cdef Occurrence occurrence
+        cdef Step step
+        cdef dict supplies = {}
+        needed -= len([action for action in link.pending if head_of(self.pool, action) == symbol])
+        if needed <= FEW_NEEDED:
+            return candidates
+        for number in sorted([occurrence.step for occurrence in candidates if occurrence.step > after]):
+            step = self.steps[number]
+            if not step.mask & link.mask:
+                supplies[step] = supplies.get(step, 0) + 1
+        cdef set leaders = able_to_lead(supplies, needed)
+        return [occurrence for occurrence in candidates if self.steps[occurrence.step] in leaders]
 
     cdef list candidates(self, Role role, tuple data):
         """The occurrences that have no other value than `data` where both have one."""

@@ -9,6 +9,9 @@
 
 ctypedef int Term
 
+cdef enum:
+    FEW_NEEDED = 2  # up to here, `able_to_lead` saves nothing
+
 
 cdef class Step:
     cdef public tuple variables  # of the sum
@@ -48,3 +51,9 @@ cdef class CommRule:
 
 
 cpdef list distinct(object steps)  # one of each group of equal steps, with the routes of them all
+
+
+# For a search that takes steps in order until they have `needed` actions of one name: the steps that can come first.
+# `supplies` says how many each step has. Without this, finding the one way in which n components all do `tick` would try
+# each of their 2**n subsets.
+cdef set able_to_lead(dict supplies, Py_ssize_t needed)

@@ -86,3 +86,21 @@ cpdef list distinct(object steps):
             step.routes = tuple(routes)
         listed.append(step)
     return listed
+
+
+cdef set able_to_lead(dict supplies, Py_ssize_t needed):
+    cdef list steps = list(supplies)
+    cdef dict most = {}  # by the highest bit of a mask, since only one step with that bit can be taken
+    cdef Py_ssize_t more, total = 0
+    cdef Step step
+    while steps:
+        step = steps[len(steps) - 1]
+        bit = step.mask.bit_length()
+        more = supplies[step] - most.get(bit, 0)
+        if more > 0:
+            most[bit] = supplies[step]
+            total += more
+        if total >= needed:
+            break
+        steps.pop()
+    return set(steps)

@@ -242,6 +242,9 @@ cdef class Pool:
     def flags(self, int term):
         return self.nodes[term].flags
 
+    def count_terms(self):
+        return self.table.count
+
     def is_value(self, int term):
         return self.nodes[term].flags & VALUE != 0
 
