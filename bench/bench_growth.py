@@ -234,6 +234,19 @@ def indexed_pipeline(n, folder):
 
 
 # An LPS of a machine with up to 256 states is clustered, which makes it another kind of job.
+def explore_barrier(n, folder):
+    timers = " || ".join(f"T({i})" for i in range(n))
+    timer = f"T(c: Nat) = (c > 0) -> t . T(Int2Nat(c - 1)) + (c == 0) -> t . T({n})"
+    everyone = "|".join(["t"] * n)
+    return exploring(f"act t, tick; proc {timer}; init allow({{tick}}, comm({{{everyone} -> tick}}, {timers}));")
+
+
+def tell_counterexample(n, folder):
+    process = f"M(m: Nat -> Nat, i: Nat) = (i < {n}) -> put(m(i mod 50)) . M(m[i mod 50 -> i], i + 1) <> full . delta"
+    model = merc.loads(f"act put: Nat; full; proc {process}; init M(lambda k: Nat . 0, 0);")
+    return lambda: str(merc.verify(model, "[true* . full]false"))
+
+
 SMALL_SIZES = {
     check_pbes: 500, check_pres: 500, check_formula: 300, report_type_errors: 300, report_syntax_errors: 300,
     check_system_specification: 10, alphabet_of_network: 40, linearise_compositionally: 40, combine: 2000,
@@ -242,7 +255,8 @@ SMALL_SIZES = {
     chain_of_other_conditions: 300, calls_in_a_row: 24, explore_calls_in_a_row: 24, long_sequence: 300,
     many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
     explore_sum_over_nested_structs: 300, growing_set: 3000, growing_bag: 3000, growing_function: 3000,
-    switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30,
+    switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30, explore_barrier: 10,
+    tell_counterexample: 100,
 }  # fmt: skip
 
 

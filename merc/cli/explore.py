@@ -207,7 +207,8 @@ def _never_fired_lines(never_fired: NeverFired | None) -> list[str]:
 def _action_lines(lts: LTS) -> list[str]:
     """A file has no source to look its actions up in."""
     texts = lts._label_table.texts()
-    names = {name for text in texts for name in action_names(text) or [TAU]}
+    without_data = {text.partition("(")[0] if text.endswith(")") and "|" not in text else text for text in texts}
+    names = {name for text in without_data for name in action_names(text) or [TAU]}
     actions = f"the action{'s' if len(names) > 1 else ''} {_names(sorted(names))}"
     return [f"{counted(len(texts), 'label')}, with {actions}"] if texts else []
 

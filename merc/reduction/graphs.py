@@ -118,8 +118,9 @@ class Subjects:
     def state_space(self, transitions: Transitions, initial: StateId, weights: tuple[Weights, ...] = ()) -> LTS:
         """With only the labels that it uses. Divergence is a `tau` loop again."""
         states = len(transitions.first) - 1
-        used = used_labels(transitions, len(self.meanings))
-        shown = list(dict.fromkeys(TAU if label == DIVERGENCE else label for label in used))
+        shown = used_labels(transitions, len(self.meanings))
+        if DIVERGENCE in shown:
+            shown = [TAU, *[label for label in shown if label > DIVERGENCE]]
         numbers = [TAU] * len(self.meanings)
         for number, label in enumerate(shown):
             numbers[label] = LabelId(number)

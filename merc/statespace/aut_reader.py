@@ -66,8 +66,7 @@ class _Reading:
             self.piece, self.lines_before, self.bytes_before = header.string, 0, 0
             reason = f"the header says {int(header[2])} transitions, but there are {len(reader)}"
             raise self._fault(header.start(2), reason)
-        labels = [label.decode("utf-8", "surrogateescape") for label in reader.labels]
-        return _state_space(reader.finish(), labels, self.states, initial, tuple(self.distributions), self.name)
+        return _state_space(reader.finish(), reader.texts(), self.states, initial, tuple(self.distributions), self.name)
 
     def _read_transitions(self, reader: AutReader, offset: int) -> None:
         """A transition may run over several lines, so one that cannot be read gets a second try with more text."""
@@ -168,7 +167,7 @@ def _termination(transitions: Transitions, labels: Sequence[str]) -> str:
     numbers = {
         int(match[1] or 0): LabelId(position)
         for position, label in enumerate(labels)
-        if label.startswith(TERMINATE) and (match := _TERMINATION.fullmatch(label))
+        if TERMINATE in label and (match := _TERMINATION.fullmatch(label))
     }
     highest = max(numbers, default=-1)
     is_expected = highest in (0, 1) or highest - 1 in numbers

@@ -38,7 +38,8 @@ Action = Any  # a term or a text, as the vocabulary has it
 Meaning = tuple[Action, ...]
 STAMP = "@"
 
-_HAS_PARTS = re.compile(r"[|@{\s]|^tau$")
+_ONLY_SPACED = re.compile(r"\w+\([-\w ()[\],/]+\)")  # one action without sets, such as `put(1, [2, 3])`
+_HAS_PARTS = re.compile(r"[|@{\s]")
 _SORTS = "\n"  # stands between an action's text and its sorts; no label has one
 
 
@@ -136,9 +137,11 @@ class TextVocabulary(Vocabulary):
             assert isinstance(table, TermLabels)
             return [self._sorted_meaning(table, label) for label in table.numbers()]
         has_parts = _HAS_PARTS.search
-        return [self._meaning(text) if has_parts(text) else (text,) for text in table.texts()]
+        return [self._meaning(text) if has_parts(text) or text == TAU else (text,) for text in table.texts()]
 
     def _meaning(self, text: str) -> Meaning:
+        if _ONLY_SPACED.fullmatch(text):  # the usual case, in a fifth of the time
+            return (self._spelled(text.replace(" ", ""), text),)
         actions, stamp = split_label(text)
         return self._with_stamp([self._spelled(normal_action(action), action) for action in actions], stamp)
 
@@ -171,6 +174,8 @@ class TextVocabulary(Vocabulary):
         return TextLabels(list(map(self.text, meanings)))
 
     def text(self, meaning: Meaning) -> str:
+        if len(meaning) == 1 and not meaning[0].startswith(STAMP):
+            return self._spelling(meaning[0])
         actions, stamp = [], ""
         for action in meaning:
             spelling = self._spelling(action)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from merc._core import LabelId, TermId
-from merc._core.games.automaton import NEVER, NO_SHAPE
+from merc._core.games.automaton import NEVER, NO_SHAPE, UNNAMED
 from merc._core.terms.pool import FALSE, Pool
 from merc.verification.actions import Shape, atoms, is_multi_action, operator_in
 from merc.verification.conditions import all_of, exists
@@ -16,8 +16,6 @@ from merc.verification.rules import Rule
 
 if TYPE_CHECKING:
     from merc.verification.instances import Instances
-
-_UNNAMED = NO_SHAPE + 1  # the shape of all labels that have an action which the formula does not name
 
 
 class Guide:
@@ -35,25 +33,33 @@ class Guide:
         self._actions_of = actions_of
         self._count_labels = count_labels
         self._shapes = [Shape(self.pool, None), Shape(self.pool, None)]
-        self._shape_numbers: dict[tuple[TermId, ...], int] = {}
-        self._named: set[tuple[TermId, ...]] = set()  # the actions of each atom, in the order of a shape
-        for action in {clause.action for _, clause in self.clauses if clause.is_modal}:
-            for atom in atoms(self.pool, action):
-                if operator_in(self.pool, atom) == "tau" or is_multi_action(self.pool, atom):
-                    self._named.add(tuple(sorted(map(self.pool.head, self.pool.arguments(atom)))))
+        self._shape_numbers: dict[tuple[TermId, ...], int] = {}  # by the actions of an atom, in order
+
+    def shapes_told_apart(self, number: int) -> set[int]:
+        """By a clause, to which any other label is UNNAMED. Ask this of each clause before reading labels."""
+        pool, (_, clause) = self.pool, self.clauses[number]
+        if not clause.is_modal:
+            return {NO_SHAPE}
+        named = [
+            tuple(sorted(map(pool.head, pool.arguments(atom))))
+            for atom in atoms(pool, clause.action)
+            if operator_in(pool, atom) == "tau" or is_multi_action(pool, atom)
+        ]
+        for symbols in named:
+            if symbols not in self._shape_numbers:
+                self._shape_numbers[symbols] = len(self._shapes)
+                self._shapes.append(Shape(pool, symbols))
+        return {UNNAMED, *[self._shape_numbers[symbols] for symbols in named]}
 
     def read_label(self, label: LabelId) -> tuple[int, list[Datum]]:
         """Its shape, and the values for the shape's variables."""
         pool = self.pool
-        if not self._named:
-            return _UNNAMED, []
+        if not self._shape_numbers:
+            return UNNAMED, []
         actions = sorted(self._actions_of(label), key=pool.head)
         symbols = tuple(map(pool.head, actions))
-        if symbols not in self._named:
-            return _UNNAMED, []
         if symbols not in self._shape_numbers:
-            self._shape_numbers[symbols] = len(self._shapes)
-            self._shapes.append(Shape(pool, symbols))
+            return UNNAMED, []
         datum = self.evaluation.queries.datum
         return self._shape_numbers[symbols], [datum(term) for action in actions for term in pool.arguments(action)]
 

@@ -28,8 +28,12 @@ cdef enum:  # places in Automaton.outcomes
     NOT_COMPUTED = -1
 
 cdef enum:
-    NEVER = -2    # in place of a query: the clause matches no label of that shape
+    NEVER = -2      # in place of a query: the clause matches no label of that shape
+    NOT_ASKED = -3  # in place of a query: the guide has yet to make it
+
+cdef enum:
     NO_SHAPE = 0  # in place of a label's shape, for a clause without a modality
+    UNNAMED = 1   # the shape of all labels whose actions a clause does not name
 
 cdef struct Rule:
     Player owner
@@ -46,7 +50,7 @@ cdef struct Rule:
 cdef struct Clause:
     int target         # a rule
     bint stays         # the transition only supplies data, and the play stays in its source
-    NumberMap queries  # by the shape of a label: what computes the target's arguments, or NEVER
+    NumberMap queries  # by each shape that it tells apart: what computes the target's arguments, or NEVER
 
 cdef struct Option:
     Obligation obligation

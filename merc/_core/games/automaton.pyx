@@ -3,12 +3,12 @@ from libcpp.algorithm cimport sort
 
 from merc._core.base.guard cimport descend, poll, stack_floor
 from merc._core.base.vectors cimport length_at, vector_at
-from merc._core.games.maps cimport insert
+from merc._core.games.maps cimport insert, put
 
 cdef enum:
     POLL_INTERVAL = 1 << 10  # obligations
 
-globals().update(NEVER=NEVER, NO_SHAPE=NO_SHAPE)
+globals().update(NEVER=NEVER, NO_SHAPE=NO_SHAPE, UNNAMED=UNNAMED)
 
 
 class TooManyObligations(Exception):
@@ -38,6 +38,8 @@ cdef class Automaton:
                 self.clauses.resize(self.clauses.size() + 1)
                 self.clauses.back().target = clause.target.number
                 self.clauses.back().stays = clause.stays
+                for shape in guide.shapes_told_apart(self.clauses.size() - 1):
+                    insert(&self.clauses.back().queries, shape, NOT_ASKED)
                 if not clause.is_modal:
                     rule.first_modal += 1
             rule.end_clause = self.clauses.size()
@@ -126,15 +128,16 @@ cdef class Automaton:
         cdef vector[Datum] answers
         cdef Clause* clause
         cdef Obligation target
-        cdef int number, query
+        cdef int number, seen_as, query
         cdef Py_ssize_t i, count, width
         for number in range(first, end):
             clause = &self.clauses[number]
             self.current_clause = number
-            query = look_up(&clause.queries, shape)
-            if query == ABSENT:
-                query = self.guide.query(number, shape)
-                insert(&clause.queries, shape, query)
+            seen_as = UNNAMED if look_up(&clause.queries, shape) == ABSENT else shape
+            query = look_up(&clause.queries, seen_as)
+            if query == NOT_ASKED:
+                query = self.guide.query(number, seen_as)
+                put(&clause.queries, seen_as, query)
             if query == NEVER:
                 continue
             answers.clear()

@@ -5,22 +5,14 @@ looked up where they stand in the piece: only a new one is copied.
 """
 
 cimport cython
-from cython.operator cimport dereference
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memchr, memcmp
-from libcpp.unordered_map cimport unordered_map
+from libc.string cimport memchr, memcmp, memcpy
 from libcpp.vector cimport vector
 
 from merc._core.base.memory cimport pad, push, resize
+from merc._core.base.vectors cimport Vectors, vector_at
 from merc._core.lts.edges cimport NONE, Label, State, expect, expect_sizes
 from merc._core.lts.transitions cimport Column, Transitions
-
-
-cdef extern from "<string_view>" namespace "std" nogil:
-    cdef cppclass string_view:
-        string_view()
-        string_view(const char*, size_t)
-        const char* data()
 
 cdef enum:
     MOST_DIGITS = 10
@@ -30,11 +22,6 @@ cdef enum:
 cdef struct Span:
     const char* start
     const char* end
-
-cdef struct Recent:
-    const char* text
-    Py_ssize_t length
-    Label label
 
 cdef struct Line:
     int64_t source
@@ -138,9 +125,9 @@ def count_lines(bytes piece, Py_ssize_t end):
 
 @cython.final
 cdef class AutReader:
-    cdef readonly list labels                        # as bytes, in order of arrival
-    cdef unordered_map[string_view, Label] numbers   # its keys point into `labels`
-    cdef Recent[RECENT] recent                       # by their length and a few of their characters
+    cdef Vectors labels                              # in order of arrival: each one's length, and then its bytes
+    cdef vector[int] key                             # one of those
+    cdef Label[RECENT] recent                        # by their length and a few of their characters
     cdef int states
     cdef object read_distribution
     cdef Transitions system                          # its `first` counts each state's transitions, until the end
@@ -152,7 +139,7 @@ cdef class AutReader:
 
         `read_distribution` takes a text and its offset in the piece, and gives the target that stands for it.
         """
-        self.labels = []
+        self.labels = Vectors()
         self.states = states
         self.read_distribution = read_distribution
         self.system = Transitions()
@@ -194,21 +181,29 @@ cdef class AutReader:
         cdef Py_ssize_t length = span.end - span.start
         cdef size_t key = length + 7 * span.start[0] + 61 * span.start[length // 2]
         key += 11 * span.start[max(length - 2, 0)] + 113 * span.start[max(length - 3, 0)]
-        cdef Recent* recent = &self.recent[key % RECENT]
-        if recent.text == NULL or recent.length != length or memcmp(recent.text, span.start, length) != 0:
-            found = self.numbers.find(string_view(span.start, length))
-            if found == self.numbers.end():
-                return self.new_label(span)
-            recent[0] = Recent(dereference(found).first.data(), length, dereference(found).second)
-        return recent.label
-
-    cdef Label new_label(self, Span span) except -2 with gil:
-        cdef bytes text = span.start[:span.end - span.start]
-        if b"\n" in text or b"\r" in text:
+        cdef Label* recent = &self.recent[key % RECENT]
+        cdef const int* known
+        if recent[0] < self.labels.count:
+            known = vector_at(self.labels, recent[0])
+            if known[0] == length and memcmp(known + 1, span.start, length) == 0:
+                return recent[0]
+        if memchr(span.start, b"\n", length) or memchr(span.start, b"\r", length):
             return NONE
-        self.labels.append(text)
-        self.numbers[string_view(<const char*>text, len(text))] = len(self.labels) - 1
-        return len(self.labels) - 1
+        self.key.assign(2 + length // sizeof(int), 0)
+        self.key[0] = length
+        memcpy(self.key.data() + 1, span.start, length)
+        recent[0] = self.labels.intern(self.key.data(), self.key.size())
+        return recent[0]
+
+    def texts(self):
+        """Of the labels."""
+        cdef list texts = []
+        cdef const int* known
+        cdef Label label
+        for label in range(self.labels.count):
+            known = vector_at(self.labels, label)
+            texts.append((<const char*>(known + 1))[:known[0]].decode("utf-8", "surrogateescape"))
+        return texts
 
     cdef inline int add(self, State source, Label label, State target) except -1 nogil:
         if source < self.last_source and self.sources is None:
