@@ -255,7 +255,7 @@ SMALL_SIZES = {
     chain_of_other_conditions: 300, calls_in_a_row: 24, explore_calls_in_a_row: 24, long_sequence: 300,
     many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
     explore_sum_over_nested_structs: 300, growing_set: 3000, growing_bag: 3000, growing_function: 3000,
-    switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30, explore_barrier: 10,
+    switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30, explore_barrier: 30,
     tell_counterexample: 100,
 }  # fmt: skip
 
