@@ -98,6 +98,14 @@ def test_a_condition_stays_behind_those_that_protect_it(body, labels):
         assert not str(summand.condition).lstrip("(!").startswith(("ends", "holds"))
 
 
+@pytest.mark.parametrize("separator", [" <> ", " + "])
+@pytest.mark.parametrize("test", ["exp(2, n) == {}", "exp(2, n) > 1 && n + 1 == {}"])
+def test_a_huge_power_stays_behind_its_guard(separator, test):
+    branches = separator.join(f"(n < {20 + i} && {test.format(i)}) -> a({i}) . P()" for i in range(12))
+    text = f"act a: Nat; b; proc P(n: Nat) = b . P(1000000000000) + {branches}; init P(1);"
+    assert set(explored_lps(text).labels) == set(merc.explore(merc.loads(text)).labels) == {"a(2)", "b"}
+
+
 def test_the_simulator_follows_a_long_chain_to_its_end():
     state = merc.simulate(merc.loads(chain(100, "x <= {}").replace("P(0);", "P(98);")))
     for label in ("a(98, 98)", "a(99, 99)", "b(100)"):

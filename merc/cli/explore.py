@@ -207,6 +207,7 @@ def _never_fired_lines(never_fired: NeverFired | None) -> list[str]:
 def _action_lines(lts: LTS) -> list[str]:
     """A file has no source to look its actions up in."""
     texts = lts._label_table.texts()
+    # Most labels differ only in their data, and taking each apart would take longer than reading the file.
     without_data = {text.partition("(")[0] if text.endswith(")") and "|" not in text else text for text in texts}
     names = {name for text in without_data for name in action_names(text) or [TAU]}
     actions = f"the action{'s' if len(names) > 1 else ''} {_names(sorted(names))}"

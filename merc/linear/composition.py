@@ -24,7 +24,7 @@ from merc.model.processes import Operator
 GROWTH = 2  # a product this many times larger than its operands is redone with clustered steps
 SLACK = 64
 UNCLUSTERED_GROWTH, UNCLUSTERED_SLACK = 50, 10_000  # for exploring, which is faster on steps that are apart
-NARROW = 8  # actions; a step that joins more counts for several
+NARROW = 8  # actions; joining so many takes about the time of one more ordinary step
 MANY_ACTIONS = 5  # a multi-action with fewer has few ways to communicate
 MAX_COUNTED = 1000  # unions that are written out so that `comm` can be applied by counting
 _Rules = tuple[tuple[tuple[str, ...], str], ...]

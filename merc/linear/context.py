@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from merc._core import SortId, TermId
 from merc._core.linear.algebra import StepAlgebra
 from merc._core.rewriting.simplifier import Simplifier
-from merc._core.terms.pool import APPLICATION, BINDER, BUILTIN, CONSTRUCTOR, SYMBOL, TRUE, VALUE
+from merc._core.sorts.lattice import BOOL, REAL
+from merc._core.terms.pool import BUILTIN, TRUE, VARIABLE
 from merc.alphabets.labels import Labels
 from merc.check.builtins import schemes
 from merc.diagnostics.errors import LimitError, LinearisationError
-from merc.model.data import Equation
+from merc.model.data import NUMERIC_WIDENINGS, Equation
 from merc.model.linear import Options
 from merc.model.logic import NOTATIONS
 from merc.model.processes import Processes
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 
 __all__ = ["Context", "Options"]
+
+_HARMLESS = {"!", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "+", "-", "div", "mod", *NUMERIC_WIDENINGS}
 
 
 class Context(StepAlgebra):
@@ -79,22 +82,29 @@ class Context(StepAlgebra):
     def recognisers(self) -> set[TermId]:
         return {variant.recogniser for variants in self.data.structs.values() for variant in variants}
 
+    def is_sure_to_end(self, term: TermId) -> bool:
+        """Whether it only tests variables and their fields, so that evaluating it is harmless in any state."""
+        if term not in self._ending:
+            self._ending[term] = self._is_harmless(term) and all(map(self.is_sure_to_end, self.pool.arguments(term)))
+        return self._ending[term]
+
+    def _is_harmless(self, term: TermId) -> bool:
+        """Apart from its arguments. Other built-ins may call a function that a value holds, or make a huge number."""
+        pool, head, arguments = self.pool, self.pool.head(term), self.pool.arguments(term)
+        if pool.kind(term) == VARIABLE or pool.is_value(head):
+            return True
+        if self.machine.theory.user_equations(head):
+            return False
+        if not pool.flags(head) & BUILTIN:
+            return head in self._struct_functions
+        if pool.name(head) in ("==", "!=") and any(map(pool.is_value, arguments)):
+            return True
+        return pool.name(head) in _HARMLESS and all(BOOL <= pool.sort(argument) <= REAL for argument in arguments)
+
     @cached_property
     def _struct_functions(self) -> set[TermId]:
         variants = [variant for variants in self.data.structs.values() for variant in variants]
         return self.recognisers.union(*[variant.projections for variant in variants])
-
-    def is_sure_to_end(self, term: TermId) -> bool:
-        """Whether it can be evaluated in any state: it has no binder, and calls no function of the user's."""
-        if term not in self._ending:
-            self._ending[term] = all(map(self._ends_if_its_parts_do, self.pool.subterms([term])))
-        return self._ending[term]
-
-    def _ends_if_its_parts_do(self, term: TermId) -> bool:
-        pool, kind = self.pool, self.pool.kind(term)
-        if kind == SYMBOL:
-            return bool(pool.flags(term) & (BUILTIN | CONSTRUCTOR | VALUE)) or term in self._struct_functions
-        return pool.kind(pool.head(term)) == SYMBOL if kind == APPLICATION else kind != BINDER
 
     def refusal(self, code: str, term: TermId, notes: Iterable[str] = (), **details: object) -> LinearisationError:
         return LinearisationError.at(code, self.model.source, self.model.locate(term), notes, **details)

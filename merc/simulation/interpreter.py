@@ -71,7 +71,7 @@ class Interpreter:
         self._globals = {variable: sites.context.default(self.pool.sort(variable)) for variable in sites.calls.globals}
         self._frames: dict[object, Frame] = {}
         self._entries: dict[TermId, tuple[TermId, Environment]] = {}  # by call: its process, and what it passes on
-        self._values: dict[TermId, TermId] = {}
+        self._values: dict[TermId, TermId] = {}  # by an expression with its variables filled in
         self._computed: set[TermId] = set()  # by the engine, which can be given them again as they are
 
     def start(self, component: int, draws: tuple[Route, ...]) -> Frame:
@@ -187,31 +187,31 @@ class Interpreter:
         return self.pool.apply(self.pool.head(action), arguments)
 
     def _value(self, term: TermId, environment: Environment) -> TermId:
-        """A term that has no value stays as it is: the LPS has dropped it, or the engine reports it."""
+        """A small term that has no value stays as it is: the LPS has dropped it, or the engine reports it."""
         pool = self.pool
-        if self._is_computed(known := environment.get(term, term)):
-            return known
-        given = {variable: environment.get(variable, variable) for variable in pool.free(term)}
-        closed = pool.substitute(pool.substitute(term, given), self._globals)
-        if pool.is_value(closed):
-            return closed
-        if closed not in self._values:
-            if all(map(self._is_computed, given.values())):
-                value = self._computed_value(term, given)  # which is compiled once, whatever the values
+        if self._is_computed(own_value := environment.get(term, term)):
+            return own_value
+        arguments = {variable: environment.get(variable, variable) for variable in pool.free(term)}
+        instance = pool.substitute(pool.substitute(term, arguments), self._globals)
+        if pool.is_value(instance):
+            return instance
+        if instance not in self._values:
+            if all(map(self._is_computed, arguments.values())):
+                value = self._computed_value(term, arguments)  # which is compiled once, whatever the arguments
             else:
-                value = self._computed_value(closed, {}) if pool.is_closed(closed) else NO_TERM
-            self._values[closed] = self.sites.context.simplifier.simplify(closed) if value == NO_TERM else value
-        return self._values[closed]
+                value = self._computed_value(instance, {}) if pool.is_closed(instance) else NO_TERM
+            self._values[instance] = self.sites.context.simplifier.simplify(instance) if value == NO_TERM else value
+        return self._values[instance]
 
     def _is_computed(self, term: TermId) -> bool:
         return self.pool.is_value(term) or term in self._computed
 
-    def _computed_value(self, term: TermId, given: Environment) -> TermId:
-        """NO_TERM if it has none."""
+    def _computed_value(self, term: TermId, arguments: Environment) -> TermId:
+        """NO_TERM if evaluating fails, or gives a small term with a part that has no value."""
         machine = self.machine
 
         def work() -> TermId:
-            value = machine.evaluator.value(term, given)
+            value = machine.evaluator.value(term, arguments)
             return value if self.pool.size(value) > MAX_CHECKED else machine.require_value(value, strict=True)
 
         try:

@@ -54,6 +54,6 @@ cpdef list distinct(object steps)  # one of each group of equal steps, with the 
 
 
 # For a search that takes steps in order until they have `needed` actions of one name: the steps that can come first.
-# `supplies` says how many each step has. Without this, finding the one way in which n components all do `tick` would
-# try each of their 2**n subsets.
+# They are those up to some point. `supplies` has the steps in that order, with how many of the actions each has.
+# Without this, finding the one way in which n components all do `tick` would try each of their 2**n subsets.
 cdef set able_to_lead(dict supplies, Py_ssize_t needed)

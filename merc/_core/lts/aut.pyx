@@ -127,7 +127,7 @@ def count_lines(bytes piece, Py_ssize_t end):
 cdef class AutReader:
     cdef Vectors labels                              # in order of arrival: each one's length, and then its bytes
     cdef vector[int] key                             # one of those
-    cdef Label[RECENT] recent                        # by their length and a few of their characters
+    cdef Label[RECENT] recent                        # guesses, by the length and a few of the characters
     cdef int states
     cdef object read_distribution
     cdef Transitions system                          # its `first` counts each state's transitions, until the end
@@ -179,9 +179,9 @@ cdef class AutReader:
     cdef inline Label number(self, Span span) except -2 nogil:
         """NONE if the text runs over the end of a line."""
         cdef Py_ssize_t length = span.end - span.start
-        cdef size_t key = length + 7 * span.start[0] + 61 * span.start[length // 2]
-        key += 11 * span.start[max(length - 2, 0)] + 113 * span.start[max(length - 3, 0)]
-        cdef Label* recent = &self.recent[key % RECENT]
+        cdef size_t slot = length + 7 * span.start[0] + 61 * span.start[length // 2]
+        slot += 11 * span.start[max(length - 2, 0)] + 113 * span.start[max(length - 3, 0)]
+        cdef Label* recent = &self.recent[slot % RECENT]
         cdef const int* known
         if recent[0] < self.labels.count:
             known = vector_at(self.labels, recent[0])
