@@ -234,3 +234,25 @@ def test_moves_in_a_row_are_fused(monkeypatch):
     fused = explored_lps(text)
     monkeypatch.setattr(lineariser, "FEW_STEPS", 0)
     assert transitions(fused) == transitions(explored_lps(text))
+
+
+@pytest.mark.parametrize("receivers", [2, 5, 30])
+def test_a_broadcast_to_receivers_with_several_summands(receivers):
+    receiver = """R(k: Nat) = (k < 2) -> get(up) . R(k + 1) + (k > 0) -> get(down) . R(Int2Nat(k - 1))
+        + sum m: M . (m == reset || m == up && k == 2 || m == down && k == 0) -> get(m) . R(0)"""
+    rule, network = "|".join(["put"] + ["get"] * receivers), " || ".join(f"R({i % 2})" for i in range(receivers))
+    text = f"""sort M = struct up | down | reset; act put, get, all: M; proc S = sum m: M . put(m) . S; {receiver};
+        init allow({{all}}, comm({{{rule} -> all}}, S || {network}));"""
+    for lts in (merc.explore(merc.loads(text)), explored_lps(text)):
+        assert (lts.states, lts.transitions) == (9, 27)  # the receivers are in two groups, each with three states
+
+
+def test_in_a_large_network_only_the_first_component_declares_every_action(monkeypatch, tmp_path):
+    monkeypatch.setattr(lineariser, "MAX_REPEATED_ACTIONS", 5)
+    model = merc.loads(
+        "act a, b, c, unused; proc P = a . P; Q = b . Q; init allow({c}, comm({a|b -> c}, P || Q || delta));"
+    )
+    network = merc.linearise_compositional(model)
+    assert ["unused" in str(component) for component in network.components] == [True, False, False]
+    network.write(tmp_path)
+    assert merc.verify(merc.load_network(tmp_path), "[true*](<c>true && [unused]false)").holds

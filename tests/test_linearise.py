@@ -250,3 +250,13 @@ def test_a_long_choice_is_printed_in_groups_and_reads_back():
     text = str(merc.linearise(merc.loads(f"act {', '.join(actions)}: Bool; proc P = {choice}; init P;")))
     assert text.count("(sum ") == 3
     assert set(merc.explore(merc.loads(text)).labels) == {f"{a}({b})" for a in actions for b in ("true", "false")}
+
+
+@pytest.mark.parametrize(
+    ("loop", "states"),
+    [("M = F(3) . M;", 7), ("M = F(3) . N; N = F(1) . M;", 10), ("M = G . M; G = F(1) . H; H = F(2) . G;", 8)],
+)
+def test_a_loop_around_a_recursive_procedure_returns_to_its_first_state(loop, states):
+    procedure = "F(k: Nat) = (k > 0) -> enter(k) . F(Int2Nat(k - 1)) . leave(k) <> leave(0);"
+    model = merc.loads(f"act enter, leave: Nat; proc {procedure} {loop} init M;")
+    assert merc.explore(model).states == merc.explore(merc.loads(str(merc.linearise(model)))).states == states

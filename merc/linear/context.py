@@ -82,6 +82,11 @@ class Context(StepAlgebra):
     def recognisers(self) -> set[TermId]:
         return {variant.recogniser for variants in self.data.structs.values() for variant in variants}
 
+    @cached_property
+    def has_own_equality(self) -> bool:
+        """Whether the user defines `==` somewhere, so that `x == e` may hold for more than one x."""
+        return any(self.pool.name(equation.left) == "==" for equation in self.model.data.equations)
+
     def is_sure_to_end(self, term: TermId) -> bool:
         """Whether it only tests variables and their fields, so that evaluating it is harmless in any state."""
         if term not in self._ending:

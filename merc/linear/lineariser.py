@@ -41,6 +41,9 @@ if TYPE_CHECKING:
 CLUSTERED = range(7, 257)
 # Whether an operator does nothing is only worth finding out if that is faster than applying it.
 SMALL_ALPHABET = 64
+MAX_REPEATED_ACTIONS = (
+    20_000  # declarations in all components; past this, only the first has those that it does not use
+)
 FEW_STEPS = 16  # an LPS with more is not dominated by a few functions, and unrolling would make it too large
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 
@@ -157,10 +160,13 @@ class Lineariser:
         """Each component alone. One that can terminate does so by the termination action."""
         names = [self.context.fresh(component.name) for component in self.components]
         parts = [(c.start, c.steps + self._terminations([c])) for c in self.components]
-        return [
+        linears = [
             self._linear(start, steps, [], name)._replace(recipe=self.recipe._replace(component=number))
             for number, ((start, steps), name) in enumerate(zip(parts, names))
         ]
+        if len(linears) * len(self.context.actions) > MAX_REPEATED_ACTIONS:
+            linears[1:] = map(_with_own_actions, linears[1:])
+        return linears
 
     def _composed(self, composer: Composer) -> tuple[Start, list[Step], list[Step]]:
         start = self.context.joined([component.start for component in self.components])
@@ -202,6 +208,11 @@ class Lineariser:
             for step in (start, *steps, *deadlocks):
                 _name_repeated_parts(context, step)
         return linear
+
+
+def _with_own_actions(linear: Linear) -> Linear:
+    used = dict.fromkeys(linear.pool.head(action) for step in linear.steps for action in step.actions)
+    return linear._replace(actions=list(used))
 
 
 def _name_repeated_parts(context: Context, step: Step) -> None:

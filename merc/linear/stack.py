@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from merc._core import SortId, TermId
-from merc._core.linear.control import Graph
+from merc._core.linear.control import Graph, reachable_frames
 from merc._core.linear.liveness import Edge
 from merc._core.sorts.lattice import BOOL
 from merc._core.terms.pool import NO_TERM
@@ -37,7 +37,7 @@ class StackEncoding:
         self.empty = Variant(function("empty", [], sort, FREE_CONSTRUCTOR), (), function("isEmpty", [sort], BOOL))
         self.below = function("below", [sort], sort)
         self.variants: dict[Frame, Variant] = {}
-        for number, frame in enumerate(dict.fromkeys([*used, frames.deadlock]), 1):
+        for number, frame in enumerate(dict.fromkeys([*self._with_entered(used), frames.deadlock]), 1):
             fields = (*frame.variables, *frame.draws)
             constructor = function(f"frame{number}", [*map(pool.sort, fields), sort], sort, FREE_CONSTRUCTOR)
             projections = [function(f"{pool.name(v).partition('@')[0]}_{number}", [sort], pool.sort(v)) for v in fields]
@@ -45,12 +45,37 @@ class StackEncoding:
             self.variants[frame] = Variant(constructor, (*projections, self.below), recogniser)
         data.structs[sort] = [self.empty, *self.variants.values()]
 
+    def _with_entered(self, used: Sequence[Frame]) -> list[Frame]:
+        """Also the frames that replace one which starts with a call, and all that those lead to."""
+        found = list(used)
+        seen = set(found)
+        for frame in found:
+            if not seen.issuperset(pushed for pushed, _ in self._entered(frame)):
+                new = [other for other in reachable_frames(self.frames, self._entered(frame))[0] if other not in seen]
+                found += new
+                seen.update(new)
+        return found
+
+    def _entered(self, frame: Frame) -> tuple[Push, ...]:
+        return () if frame.draws else self.frames.entered(frame)
+
+    def _resumed(self, stack: TermId) -> TermId:
+        """After a pop, with a call on top entered. With `M = F . M`, the stacks [M] and [F, M] are then one state."""
+        below = self.pool.apply(self.below, [stack])
+        calling = list(filter(self._entered, self.variants))
+        resumed = stack
+        for frame in calling:
+            step = self._pushed(Start({}), self._entered(frame), self._fields(frame, stack), below)
+            resumed = self.context.choose(self._is(self.variants[frame], stack), step.updates[self.parameter], resumed)
+        return self.context.abbreviation("resumed", resumed) if len(calling) > 1 else resumed
+
     def start(self, pushes: Sequence[Push]) -> Start:
         return self._pushed(Start({}), pushes, {}, self.empty.constructor)
 
     def graph(self, can_terminate: bool) -> Graph:
         pool, stack = self.pool, self.parameter
         rest = pool.apply(self.below, [stack])
+        resumed = self._resumed(rest)
         drawing = [frame for frame in self.variants if frame.draws]
         has_ended = self._is(self.empty, stack)
         steps: list[Step] = []
@@ -70,7 +95,7 @@ class StackEncoding:
                         self._pushed(popping, [(lower, {})], self._fields(lower, rest), pool.apply(self.below, [rest]))
                     )
                 step.conjuncts += tuple([pool.call("!", BOOL, self._is(self.variants[f], rest)) for f in drawing])
-                steps.append(self._pushed(step, (), fields, rest))
+                steps.append(self._pushed(step, (), fields, resumed))
             deadlocks += [self._reading(deadlock, variant, fields) for deadlock in frame.deadlocks]
         end = self._pushed(Step((), (has_ended,), (), {}), [(self.frames.deadlock, {})], {}, stack)
         edges, waits = [Edge(0, 0, step) for step in steps], [Edge(0, 0, deadlock) for deadlock in deadlocks]

@@ -35,6 +35,7 @@ FEW = 8  # a guess at the length of a range or a list
 MOST_VALUES = 4096  # of a finite sort that a condition might narrow down field by field
 LOOSE_RANGE = 1024  # candidates, past which the rewriter had better look at a comparison that the plan cannot use
 MOST_UNTESTED = 50_000  # combinations of many variables before a test, past which the rewriter prunes sooner
+FEW_UNTESTED = 64  # such combinations, past which another order of the variables is tried
 MANY_VARIABLES = 5
 MAX_UNFOLDINGS = 4
 MAX_SIZE = 2000  # nodes of a disjunction that is looked into
@@ -45,6 +46,7 @@ _INTEGERS = (POS, NAT, INT)
 class Plan(NamedTuple):
     choices: list[tuple[TermId, TermId]]  # each variable, with its candidates
     tests: list[list[TermId]]  # before the first choice, and after each
+    blind_combinations: int  # the most that many variables in a row have before a test
 
 
 class Candidates(NamedTuple):
@@ -84,20 +86,33 @@ class Planner:
         self, variables: Sequence[TermId], condition: TermId, holds: bool, needs_all: bool, may_solve: bool = True
     ) -> Plan | None:
         """For the values that give `condition` the truth `holds`. Unless `needs_all`, an unused variable gets none."""
-        pool = self._pool
         conjuncts = self._conjuncts(condition, holds)
         about = defaultdict(list)
         for conjunct in conjuncts:
-            for variable in pool.free(conjunct):
+            for variable in self._pool.free(conjunct):
                 about[variable].append(conjunct)
         unbound = {variable: about[variable] for variable in variables if needs_all or variable in about}
+        plan = self._lay_out(conjuncts, dict(unbound), may_solve, stays_near=False)
+        if plan and plan.blind_combinations > FEW_UNTESTED:
+            near = self._lay_out(conjuncts, unbound, may_solve, stays_near=True)
+            if near and near.blind_combinations < plan.blind_combinations:
+                plan = near
+        return plan if plan and plan.blind_combinations <= MOST_UNTESTED else None
+
+    def _lay_out(self, conjuncts: list[TermId], unbound: Unbound, may_solve: bool, *, stays_near: bool) -> Plan | None:
+        """The variable with the fewest candidates goes next.
+
+        With `stays_near`, it is one that shares a conjunct with the last, so that this can soon be tested.
+        """
+        pool = self._pool
         self._unbound = set(unbound)
-        plan = Plan([], [list(filter(self._is_known, conjuncts))])
-        waiting = set(conjuncts) - set(plan.tests[0])
+        choices, tests = [], [list(filter(self._is_known, conjuncts))]
+        waiting = set(conjuncts) - set(tests[0])
         known: dict[TermId, Candidates | None] = {}  # for a variable, until one that shares a conjunct gets a value
-        untested, combinations = 0, 1
-        while unbound:
-            choice = self._best_choice(unbound, known)
+        near: Unbound = {}
+        untested, combinations, blind_combinations = 0, 1, 0
+        while unbound and blind_combinations <= MOST_UNTESTED:
+            choice = self._best_choice(near, known) or self._best_choice(unbound, known)
             if choice is None:
                 choice = self._solved_choice(unbound) if may_solve else None
                 if choice is None:
@@ -105,19 +120,20 @@ class Planner:
                 waiting -= set(self._only_about(choice[0], unbound[choice[0]]))  # they hold
             variable, candidates = choice
             untested, combinations = untested + 1, combinations * candidates.length
-            if waiting and untested >= MANY_VARIABLES and combinations > MOST_UNTESTED:
-                return None
+            if waiting and untested >= MANY_VARIABLES:
+                blind_combinations = max(blind_combinations, combinations)
             own = unbound.pop(variable)
             self._unbound.remove(variable)
-            for neighbour in pool.free_in(own):
+            neighbours = [other for other in pool.free_in(own) if other in unbound]
+            for neighbour in neighbours:
                 known.pop(neighbour, None)
-            tests = [conjunct for conjunct in own if conjunct in waiting and self._is_known(conjunct)]
-            plan.choices.append((variable, candidates.term))
-            plan.tests.append(tests)
-            if tests:
-                waiting -= set(tests)
+            choices.append((variable, candidates.term))
+            tests.append([conjunct for conjunct in own if conjunct in waiting and self._is_known(conjunct)])
+            if tests[-1]:
+                waiting -= set(tests[-1])
                 untested, combinations = 0, 1
-        return plan
+            near = {neighbour: unbound[neighbour] for neighbour in neighbours} if stays_near and untested else {}
+        return Plan(choices, tests, blind_combinations)
 
     def _best_choice(self, unbound: Unbound, known: dict[TermId, Candidates | None]) -> Choice | None:
         best = None

@@ -23,6 +23,7 @@ class SortValues:
         self.pool = data.pool
         self._finite: dict[SortId, bool] = {}
         self._counts: dict[SortId, int] = {}
+        self._values: dict[SortId, list[TermId]] = {}
 
     def alternatives(self, sort: SortId) -> Alternatives:
         pool, sorts = self.pool, self.pool.sorts
@@ -69,6 +70,11 @@ class SortValues:
 
     def values(self, sort: SortId) -> list[TermId]:
         """All values of a sort; none if there are too many."""
+        if sort not in self._values:
+            self._values[sort] = self._list_values(sort)
+        return self._values[sort]
+
+    def _list_values(self, sort: SortId) -> list[TermId]:
         pool, sorts = self.pool, self.pool.sorts
         kind, parts = sorts.kind(sort), sorts.arguments(sort)
         if not self.is_finite(sort) or (self.count(sort) > MAX_LISTED_VALUES and not self.is_enumeration(sort)):

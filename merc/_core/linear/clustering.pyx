@@ -20,7 +20,7 @@ from merc._core.terms.pool cimport NO_TERM, Pool, argument_at, head_of
 
 
 def cluster(StepAlgebra context, list steps, sizes=None):
-    """Merge the groups of the given sizes, or all. `context` also has `fresh`, `default` and `is_sure_to_end`."""
+    """Merge the groups of the given sizes, or all. `context` is a merc.linear.context.Context."""
     cdef Pool pool = context.pool
     cdef dict groups = {}
     cdef list result = [], group
@@ -107,9 +107,12 @@ cdef class Cluster:
 
     cdef Step either(self, Term test, Step a, Step b):
         """A step that is `a` where the test holds, and `b` elsewhere."""
-        cdef Step merged = a.copy()
         if a.variables and b.variables:
             b = self.sharing_variables(a, b)
+        if (a.variables or b.variables) and not self.context.has_own_equality:
+            a = self.with_offered_variables(a, b)
+            b = self.with_offered_variables(b, a)
+        cdef Step merged = a.copy()
         if b.variables:
             merged.variables = tuple(dict.fromkeys(a.variables + b.variables))
         cdef list common = self.common_conjuncts(a.conjuncts, b.conjuncts)
@@ -153,6 +156,27 @@ cdef class Cluster:
             for position in range(self.pool.nodes[a].arity)
         ]
         return self.pool.apply(head_of(self.pool, a), arguments)
+
+    cdef Step with_offered_variables(self, Step step, Step other):
+        """Where the other step has a sum variable for data, this one gets it too: `r(0)` becomes `x == 0 -> r(x)`.
+
+        Then the merged action is `r(x)` and no `if`, so that `comm` can fix x.
+        """
+        cdef list actions = [], data
+        cdef tuple variables = step.variables, conjuncts = step.conjuncts
+        for action, other_action in zip(step.actions, other.actions):
+            data = list(self.pool.arguments(action))
+            for position, offered in enumerate(self.pool.arguments(other_action)):
+                if offered in other.variables and offered not in variables and offered not in self.selectors:
+                    variables += (offered,)
+                    conjuncts += (self.context.equal(offered, data[position]),)
+                    data[position] = offered
+            actions.append(self.pool.apply(head_of(self.pool, action), data))
+        if variables is step.variables:
+            return step
+        step = step.copy()
+        step.variables, step.conjuncts, step.actions = variables, conjuncts, tuple(actions)
+        return step
 
     cdef Step sharing_variables(self, Step a, Step b):
         """Rename b's sum variables to a's. Those at one place in the actions pair up, so that `comm` can fix them."""

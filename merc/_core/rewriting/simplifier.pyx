@@ -125,19 +125,21 @@ cdef class Simplifier:
         cdef int conjunct, side, a, b
         cdef Guard guard
         cdef dict found = {}
+        cdef set used = set()  # in the definitions; these stay until the next call, so that all can be put in at once
         for conjunct in conjuncts:
             guard = self.guard_of(conjunct)
             if guard.variable != NO_TERM and guard.variable in variables:
-                found.setdefault(guard.variable, guard.value)
+                if guard.variable not in used:
+                    found.setdefault(guard.variable, guard.value)
             elif self.rewriter.operation(conjunct) == EQUAL:
                 for side in range(2):
                     a, b = argument_at(self.pool, conjunct, 1 - side), argument_at(self.pool, conjunct, side)
-                    if self.pool.nodes[a].kind != VARIABLE or a not in variables:
+                    if self.pool.nodes[a].kind != VARIABLE or a not in variables or a in found or a in used:
                         continue
-                    if variables.isdisjoint(self.pool.free(b)):
-                        found.setdefault(a, b)
-                    elif a not in self.pool.free(b):
-                        return found or {a: b}  # it depends on another, so it goes alone
+                    needed = variables.intersection(self.pool.free(b))
+                    if a not in needed and not [variable for variable in needed if variable in found]:
+                        found[a] = b
+                        used |= needed
         return found
 
     cdef int visit(self, int term) except -1:
