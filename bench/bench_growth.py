@@ -241,6 +241,15 @@ def explore_barrier(n, folder):
     return exploring(f"act t, tick; proc {timer}; init allow({{tick}}, comm({{{everyone} -> tick}}, {timers}));")
 
 
+def explore_broadcast(n, folder):
+    receiver = "R(k: Nat) = (k < 2) -> get(0) . R(k + 1) + sum m: Nat . (m > 0 || k == 2) -> get(m) . R(m)"
+    rule, receivers = "|".join(["put"] + ["get"] * n), " || ".join(f"R({i % 3})" for i in range(n))
+    network = f"allow({{all}}, comm({{{rule} -> all}}, S || {receivers}))"
+    return exploring(
+        f"act put, get, all: Nat; proc S = sum m: Nat . (m < 3) -> put(m) . S; {receiver}; init {network};"
+    )
+
+
 def tell_counterexample(n, folder):
     process = f"M(m: Nat -> Nat, i: Nat) = (i < {n}) -> put(m(i mod 50)) . M(m[i mod 50 -> i], i + 1) <> full . delta"
     model = merc.loads(f"act put: Nat; full; proc {process}; init M(lambda k: Nat . 0, 0);")
@@ -256,7 +265,7 @@ SMALL_SIZES = {
     many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
     explore_sum_over_nested_structs: 300, growing_set: 3000, growing_bag: 3000, growing_function: 3000,
     switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30, explore_barrier: 30,
-    tell_counterexample: 100,
+    explore_broadcast: 30, tell_counterexample: 100,
 }  # fmt: skip
 
 
