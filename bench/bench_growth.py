@@ -69,6 +69,13 @@ def check_system_specification(n, folder):
     return lambda: specification.system
 
 
+def check_overloads(n, folder):
+    sorts = "".join(f"D{i} = struct c{i}(key: Nat);\n" for i in range(n))
+    actions = "".join(f"a: D{i} # Nat;\n" for i in range(n))
+    summands = " + ".join(f"a(c{i}(0), key(c{i}(1)))" for i in range(n))
+    return partial(merc.loads, f"sort {sorts} act {actions} init {summands};")
+
+
 def alphabet_of_network(n, folder):
     return partial(merc.alphabet, network(n))
 
@@ -265,7 +272,7 @@ SMALL_SIZES = {
     many_parameters: 200, many_sums: 100, struct_of_many_fields: 100, explore_struct_of_many_fields: 100,
     explore_sum_over_nested_structs: 300, growing_set: 3000, growing_bag: 3000, growing_function: 3000,
     switch_on_recognisers: 300, calls_under_a_binder: 24, indexed_pipeline: 30, explore_barrier: 30,
-    explore_broadcast: 30, tell_counterexample: 100,
+    explore_broadcast: 30, tell_counterexample: 100, check_overloads: 100,
 }  # fmt: skip
 
 

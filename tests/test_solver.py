@@ -90,3 +90,30 @@ def test_arithmetic_gets_the_least_sort_that_any_choice_gives():
     found = {source[slice(*typed.span)]: typed.sort for typed in merc.loads(source).typing_info}
     for expression in expressions:
         assert found[text(expression)[1:-1]] == min(possible_sorts(expression), key=NUMBERS.index)
+
+
+def linear_process(text):
+    """None if it is ill-typed. How a fault is explained may depend on the number of overloads."""
+    try:
+        return str(merc.linearise(merc.loads(text))).partition("proc")[2]
+    except merc.TypeCheckError:
+        return None
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.randoms(use_true_random=False))
+def test_overloads_that_cannot_apply_change_nothing(random):
+    """A name with many overloads has them looked up, where a name with few has them all tried."""
+    values = {"D": "d", "E": "e", "Bool": "true", "Nat": "1", "Real": "1 / 2", "List(D)": "[]", "D -> E": "h"}
+    domains = [*((sort,) for sort in values), *product(values, repeat=2)]
+    chosen = random.sample(domains, 12)
+    functions = "".join(f"f: {' # '.join(f'({s})' for s in d)} -> {random.choice(['D', 'E', 'Nat'])};" for d in chosen)
+    actions = "".join(f"a: {' # '.join(f'({s})' for s in d)};" for d in chosen)
+
+    def arguments(depth):
+        sorts = random.choice(chosen if random.random() < 0.9 else domains)
+        return ", ".join(f"f({arguments(depth - 1)})" if depth and random.random() < 0.2 else values[s] for s in sorts)
+
+    text = f"init a({arguments(2)}); sort D = struct d; E = struct e; map f: D; h: D -> E; {functions} act a; {actions}"
+    others = "".join(f"sort X{i}; map f: X{i} -> D; act a: X{i};" for i in range(40))
+    assert linear_process(text + others) == linear_process(text)

@@ -40,6 +40,7 @@ class Signature:
         self.builtins = Builtins(data.pool)
         self.behaviours: dict[str, list[TermId]] = {}  # actions, processes and propositional variables
         self.redefined: set[str] = set()  # constructors that are not free, since equations rewrite or compare them
+        self._overloads_by_sort: dict[str, dict[SortId, TermId]] = {}
 
     def overloads(self, name: str) -> list[TermId]:
         return self.data.functions.get(name) or self.builtins.overloads(name)
@@ -113,27 +114,33 @@ class Signature:
                     self.data.mappings.append(symbol)
 
     def _declare_function(self, declared: Declared, sort: SortId, flags: int) -> TermId:
-        name, report, sorts = declared.name, self.report, self.pool.sorts
+        name, report = declared.name, self.report
         if name.text in schemes():
             report.error("builtin-name", name, name=name.text, role=declared.role)
         elif sort != NO_SORT:
-            for other in self.data.functions.get(name.text, ()):
-                earlier, other_sort = report.symbols[other], self.pool.sort(other)
-                if other_sort == sort and _may_repeat(earlier, declared):
-                    report.references.append((name, earlier, sort))
-                    return other
-                if other_sort == sort:
-                    report.duplicate("duplicate-function", name, earlier)
-                    break
-                if FUNCTION not in (sorts.kind(sort), sorts.kind(other_sort)):
-                    report.duplicate("overloaded-constant", name, earlier)
-                    break
-            else:
-                symbol = self.data.declare(name.text, sort, flags)
+            rival = self._rival(name.text, sort) if name.text in self.data.functions else NO_TERM
+            if rival == NO_TERM:
+                symbol = self.data.declare_new(name.text, sort, flags)
                 report.symbols[symbol] = declared
                 return symbol
+            earlier, is_same = report.symbols[rival], self.pool.sort(rival) == sort
+            if is_same and _may_repeat(earlier, declared):
+                report.references.append((name, earlier, sort))
+                return rival
+            report.duplicate("duplicate-function" if is_same else "overloaded-constant", name, earlier)
         report.doubtful.add(name.text)
         return NO_TERM
+
+    def _rival(self, name: str, sort: SortId) -> TermId:
+        """The function of that name and sort, or NO_TERM. Constants are rivals whatever their sorts."""
+
+        def key(sort: SortId) -> SortId:
+            return sort if self.pool.sorts.kind(sort) == FUNCTION else NO_SORT
+
+        by_sort = self._overloads_by_sort.setdefault(name, {})
+        for function in self.data.functions[name][len(by_sort) :]:
+            by_sort[key(self.pool.sort(function))] = function
+        return by_sort.get(key(sort), NO_TERM)
 
     def declare_actions(self, declarations: Iterable[Node]) -> list[TermId]:
         actions = []
@@ -154,9 +161,9 @@ class Signature:
             earlier = report.symbols[overloads[0]] if overloads else None
             if earlier and earlier.role != declared.role:
                 report.duplicate("action-and-process", name, earlier)
-            elif symbol in overloads and report.symbols[symbol].source is not report.source:
+            elif symbol in report.symbols and report.symbols[symbol].source is not report.source:
                 return NO_TERM  # a formula may repeat an action of its specification
-            elif symbol in overloads or (earlier and declared.role == "propositional variable"):
+            elif symbol in report.symbols or (earlier and declared.role == "propositional variable"):
                 report.duplicate("duplicate-declaration", name, report.symbols.get(symbol) or earlier or declared)
             else:
                 overloads.append(symbol)

@@ -143,10 +143,13 @@ class Data:
         return constant
 
     def declare(self, name: str, sort: SortId, flags: int = 0) -> TermId:
+        """The function, which may have been declared before."""
         symbol = self.pool.symbol(name, sort, flags)
-        overloads = self.functions.get(name, [])
-        if symbol not in overloads:
-            self.functions[name] = [*overloads, symbol]
+        return symbol if symbol in self.functions.get(name, ()) else self.declare_new(name, sort, flags)
+
+    def declare_new(self, name: str, sort: SortId, flags: int) -> TermId:
+        symbol = self.pool.symbol(name, sort, flags)
+        self.functions[name] = [*self.functions.get(name, ()), symbol]  # copies share the old list
         return symbol
 
 

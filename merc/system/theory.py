@@ -14,12 +14,12 @@ from merc.model.data import Data, Equation, redefined_comparisons
 from merc.model.logic import root_symbol
 from merc.support.limits import MAX_NUMBER_BITS
 from merc.system.structs import StructEquations
-from merc.system.values import Alternatives, SortValues
 
 if TYPE_CHECKING:
     from merc.system.library import Library
     from merc.system.planning import Plan, Planner
     from merc.system.strictness import Strictness
+    from merc.system.values import Alternatives, SortValues
 
 # What a plan may spend on finding candidates in advance: about a hundredth of a second.
 PLANNING_STEPS, PLANNING_CANDIDATES = 300_000, 5000
@@ -30,7 +30,6 @@ class Theory:
     def __init__(self, data: Data) -> None:
         self.data = data
         self.pool = data.pool
-        self.sort_values = SortValues(data)
         self._equations = tuple(data.equations)  # those that are added later are not to be unfolded
         self._structs = StructEquations(data)
         self._own: dict[TermId, list[Rule]] = {}
@@ -118,6 +117,12 @@ class Theory:
         return lazy
 
     # Searching
+
+    @cached_property
+    def sort_values(self) -> SortValues:
+        from merc.system.values import SortValues  # linearising seldom needs it
+
+        return SortValues(self.data)
 
     def alternatives(self, sort: SortId) -> Alternatives:
         return self.sort_values.alternatives(sort)

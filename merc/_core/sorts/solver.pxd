@@ -1,11 +1,14 @@
 # The data of sort inference. solver.pyx explains the method.
 
+from libcpp.map cimport map as ordered_map
 from libcpp.vector cimport vector
 
 from merc._core.parsing.tree cimport NodeList
 from merc._core.sorts.constraints cimport Constraint, Group, Operation, Sort, Term
 from merc._core.sorts.lattice cimport Lattice
 from merc._core.terms.pool cimport Pool
+
+ctypedef ordered_map[Sort, vector[Term]] OverloadsBySort  # that of their first parameter
 
 cdef enum Fault:
     NO_CANDIDATE    # nothing takes these operands
@@ -41,6 +44,7 @@ cdef class Solver:
     cdef vector[Term] terms             # of each constraint, widened; empty unless all is solved without faults
     cdef readonly NodeList origins      # the node of each constraint; only kept for the caller
     cdef vector[vector[Term]] groups
+    cdef ordered_map[Group, OverloadsBySort] large_groups
     cdef vector[int] first_with_term    # for each term, a constraint or -1; filled by `find`
     # These are given up once a batch is solved without faults.
     cdef vector[Inference] inferences   # parallel to `constraints`
@@ -59,6 +63,7 @@ cdef class Solver:
     cdef bint has_faulty_operand(self, int index) noexcept
     cdef bint might_fit(self, int index) except -1
     cdef int infer_overloads(self, int index) except -1
+    cdef vector[Term]* plausible_overloads(self, int index) except NULL
     cdef int infer_application(self, int index) except -1
     cdef int infer_collection(self, int index) except -1
     cdef bint infer_equation(self, int index) except -1

@@ -25,7 +25,7 @@ from merc._core.sorts.constraints cimport (
     SET_OF, WHERE, has_overloads, is_collection, operands_an_element,
 )
 from merc._core.sorts.lattice cimport (
-    ANY, AT_LEAST, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, HAS_PARAMETER, LIST, NAT, NO_SORT, SET,
+    ANY, AT_LEAST, BAG, BOOL, FBAG, FORMULA, FSET, FUNCTION, HAS_PARAMETER, LIST, NAMED, NAT, NO_SORT, SET,
     argument_of, arity_of, is_numeric, kind_of, result_of,
 )
 from merc._core.sorts.lowering cimport lower
@@ -40,6 +40,7 @@ globals().update(
 cdef enum:
     NO_FIT = -1
     INEXACT = 16  # as in mCRL2, an overload whose result is just what its place needs beats one that must be widened
+    MANY_OVERLOADS = 16
     POLL_MASK = 0xFFFF
 
 
@@ -310,7 +311,7 @@ cdef class Solver:
         cdef Sort sort
         cdef bint is_function
         cdef int number, count
-        for symbol in self.groups[node.payload]:
+        for symbol in self.plausible_overloads(index)[0]:
             candidate = new_candidate(ANY)
             candidate.symbol = symbol
             sort = self.pool.nodes[symbol].sort
@@ -330,6 +331,25 @@ cdef class Solver:
             for number in range(count):
                 candidate_at(self, index, number).rests_on_choice = True
         return 0
+
+    cdef vector[Term]* plausible_overloads(self, int index) except NULL:
+        """All of them, unless they are many and the first operand has a declared sort, which fits only itself."""
+        cdef Group group = self.constraints[index].payload
+        cdef vector[Term]* overloads = &self.groups[group]
+        cdef Sort shape, sort
+        if overloads.size() < MANY_OVERLOADS or self.pool.nodes[overloads.front()].flags & BUILTIN:
+            return overloads
+        if self.constraints[index].arity == 0 or candidate_count(self, operand(self, index, 0)) != 1:
+            return overloads
+        shape = candidate_at(self, operand(self, index, 0), 0).shape
+        if kind_of(self.sorts, shape) != NAMED or is_numeric(shape):
+            return overloads
+        if not self.large_groups.count(group):
+            for symbol in overloads[0]:
+                sort = self.pool.nodes[symbol].sort
+                if kind_of(self.sorts, sort) == FUNCTION:
+                    self.large_groups[group][argument_of(self.sorts, sort, 0)].push_back(symbol)
+        return &self.large_groups[group][shape]
 
     cdef int infer_application(self, int index) except -1:
         cdef int number, function = operand(self, index, 0)
