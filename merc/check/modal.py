@@ -107,7 +107,7 @@ class _FormulaData(Data):
         vars(self).update(vars(model.extended()))
         self.constructors = {sort: list(constructors) for sort, constructors in model.constructors.items()}
 
-    def declare(self, name: str, sort: SortId, flags: int = 0) -> TermId:
+    def declare_new(self, name: str, sort: SortId, flags: int) -> TermId:
         # The pool keeps a symbol's flags, so a function that an earlier formula made a constructor needs another name.
         spelling = name
         while self.pool.flags(self.pool.symbol(spelling, sort)) & FREE_CONSTRUCTOR & ~flags:
