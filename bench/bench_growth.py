@@ -240,7 +240,6 @@ def indexed_pipeline(n, folder):
     )
 
 
-# An LPS of a machine with up to 256 states is clustered, which makes it another kind of job.
 def explore_barrier(n, folder):
     timers = " || ".join(f"T({i})" for i in range(n))
     timer = f"T(c: Nat) = (c > 0) -> t . T(Int2Nat(c - 1)) + (c == 0) -> t . T({n})"
@@ -263,6 +262,7 @@ def tell_counterexample(n, folder):
     return lambda: str(merc.verify(model, "[true* . full]false"))
 
 
+# An LPS of a machine with up to 256 states is clustered, which makes it another kind of job.
 SMALL_SIZES = {
     check_pbes: 500, check_pres: 500, check_formula: 300, report_type_errors: 300, report_syntax_errors: 300,
     check_system_specification: 10, alphabet_of_network: 40, linearise_compositionally: 40, combine: 2000,

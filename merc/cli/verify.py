@@ -155,8 +155,8 @@ class _Report:
         show_diagnostics(verdict.warnings)
         is_explained = self._options.witness or not (verdict or self._options.quiet)
         print(verdict.summary, flush=True)  # before the evidence, which may take a while to tell
-        if is_explained and verdict._lines:
-            print(*[f"  {line}" for line in verdict._lines], sep="\n", flush=True)
+        if is_explained and (evidence := str(verdict).removeprefix(verdict.summary)):
+            print(evidence.removeprefix("\n"), flush=True)
 
     def no_verdict(self, name: str, error: Error) -> None:
         self._statuses.add(NO_VERDICT)

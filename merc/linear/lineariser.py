@@ -41,9 +41,8 @@ if TYPE_CHECKING:
 CLUSTERED = range(7, 257)
 # Whether an operator does nothing is only worth finding out if that is faster than applying it.
 SMALL_ALPHABET = 64
-MAX_REPEATED_ACTIONS = (
-    20_000  # declarations in all components; past this, only the first has those that it does not use
-)
+# Declarations in all components. Past this, only the first has those that it does not use.
+MAX_REPEATED_ACTIONS = 20_000
 FEW_STEPS = 16  # an LPS with more is not dominated by a few functions, and unrolling would make it too large
 _FEATURES = {"time": forms.AT, "probability": forms.DIST}
 

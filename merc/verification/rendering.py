@@ -43,8 +43,7 @@ class Rendering:
             return None
         assert isinstance(self.space.labels, TermLabels)
         try:
-            replay = Replay(linear, self.space, self.space.labels)
-            return replay if replay.follow(way) else None
+            return Replay.along(way, linear, self.space, self.space.labels)
         except LimitError:
             return None
 

@@ -19,21 +19,20 @@ class Replay:
     Other transitions come after one that leads to their source.
     """
 
-    def __init__(self, linear: Linear, space: Space, labels: TermLabels) -> None:
+    def __init__(self, simulator: Simulator, space: Space, labels: TermLabels, start: State, way: list[Step]) -> None:
+        self._simulator = simulator
         self._space = space
         self._labels = labels
-        self._simulator = Simulator(linear, space.max_rewrites)
-        self._start = self._simulator.start(space.values(space.arena.initial))
-        self._way: list[Step] = []
+        self._start = start
+        self._way = way
 
-    def follow(self, way: Sequence[Transition]) -> bool:
-        """False if that would take too long."""
-        space = self._space
-        transitions = ((self._labels.multi_action(step.label), space.values(step.target)) for step in way)
-        path = self._simulator.path(space.values(space.arena.initial), transitions)
-        if path:
-            self._start, self._way = path
-        return path is not None
+    @classmethod
+    def along(cls, way: Sequence[Transition], linear: Linear, space: Space, labels: TermLabels) -> Replay | None:
+        """None if following the way would take too long."""
+        simulator = Simulator(linear, space.max_rewrites)
+        transitions = ((labels.multi_action(step.label), space.values(step.target)) for step in way)
+        path = simulator.path(space.values(space.arena.initial), transitions)
+        return None if path is None else cls(simulator, space, labels, *path)
 
     def way_lines(self, start: int, end: int, most: int) -> list[str]:
         return rendering.trace_lines(self._way[start:end], start + 1, most)
